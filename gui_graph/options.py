@@ -1,0 +1,67 @@
+"""Every plain option, declared once for the Python API, the command line, the environment and the settings file.
+
+Only the standard library is imported at the top, because `--help` reads this module.
+"""
+
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar
+
+from gui_graph.errors import UsageError
+
+T = TypeVar("T")
+Approval = Literal["always", "risky", "never"]
+
+
+def _option(default: T, description: str, **limits: object) -> T:
+    return field(default=default, metadata={"description": description, **limits})
+
+
+@dataclass(frozen=True)
+class Options:
+    """A run's options. They are stored with it, so none may hold a key."""
+
+    base_url: str | None = _option(None, "An OpenAI-compatible endpoint. Default: OPENAI_BASE_URL.")
+    dialect: Literal["tools", "text"] | None = _option(None, "How to talk to the model. Default: by its name.")
+    coordinates: Literal["grid", "pixels"] | None = _option(
+        None, "Whether the model points on a 0-1000 grid or in the picture's pixels. Default: by its name."
+    )
+    approval: Approval | None = _option(
+        None, "Which actions wait for a person. Default: always on your screen, risky on a virtual one."
+    )
+    unattended: bool = _option(False, "Fail, with the reason, where the run would wait for a person.")
+    max_steps: int = _option(50, "Pause after this many steps.", ge=1)
+    max_tokens: int | None = _option(None, "Pause after this many tokens.", ge=1)
+    max_seconds: float | None = _option(None, "Pause after this much running time.", gt=0)
+    batch_size: int = _option(16, "The most actions taken from one reply.", ge=1, le=100)
+    model_timeout: float = _option(120.0, "Seconds to wait for one reply.", gt=0)
+    model_retries: int = _option(4, "Further tries after a timeout, 429 or 5xx.", ge=0, le=20)
+    input_price: float | None = _option(None, "Dollars per million input tokens, to report cost.", ge=0)
+    output_price: float | None = _option(None, "Dollars per million output tokens, to report cost.", ge=0)
+    pictures: Literal["always", "auto", "never"] = _option(
+        "always", "When the model gets a picture. auto: when elements are few, or it asks. never: text only."
+    )
+    picture_max: int = _option(1568, "The longest side of a picture, in pixels.", ge=64, le=8192)
+    picture_size: str | None = _option(
+        None, "Stretch pictures to this size, such as 1000x1000.", pattern=r"^[1-9]\d{1,3}[x×][1-9]\d{1,3}$"
+    )
+    picture_format: Literal["jpeg", "png", "webp"] = _option("jpeg", "The format of the pictures sent.")
+    picture_quality: int = _option(80, "JPEG and WebP quality.", ge=1, le=100)
+    picture_count: int = _option(1, "How many of the newest pictures each request holds.", ge=1, le=10)
+    marks: bool = _option(False, "Draw the elements' numbers on the picture.")
+    elements: bool = _option(True, "List the front window's elements beside the picture.")
+    element_budget: int = _option(8000, "The most characters that the element list takes in a request.", ge=200)
+    prompts: str | None = _option(None, "A folder of templates that replace the built-in ones of the same name.")
+
+    @classmethod
+    def check(cls, **values: object) -> "Options":
+        """Options from values of any origin, or a `UsageError` that names the wrong one."""
+        from pydantic import TypeAdapter, ValidationError
+
+        names = [option.name for option in fields(cls)]
+        if unknown := sorted(set(values) - set(names)):
+            raise UsageError(f"Unknown option {unknown[0]!r}. The options are: {', '.join(names)}.")
+        try:
+            return TypeAdapter(cls).validate_python(values)
+        except ValidationError as error:
+            first: Any = error.errors()[0]
+            raise UsageError(f"Option {first['loc'][0]} cannot be {first['input']!r}: {first['msg']}.") from None
