@@ -1,0 +1,243 @@
+"""The Desktop protocol on pyautogui, mss and pyperclip, for Windows and macOS. It also runs on X11."""
+
+import contextlib
+import os
+import re
+import socket
+import sys
+import time
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+
+from gui_graph.actions import Button, Direction
+from gui_graph.desktop.programs import start_program, without_model_keys
+from gui_graph.desktop.protocol import Frame
+from gui_graph.desktop.x11 import X11Desktop
+from gui_graph.errors import DesktopError, NoInputSent
+from gui_graph.keys import MODIFIERS
+from gui_graph.observation import Box, Element, Elements, Point, Window
+
+_MAC, _WINDOWS = sys.platform == "darwin", sys.platform == "win32"
+_KEYS = {"meta": "command" if _MAC else "winleft", "menu": "apps"}
+_PASTE = ("meta", "v") if _MAC else ("shift", "insert")
+_NOTCH = 120 if _WINDOWS else 1
+_POLL = 0.02
+
+
+class PortableDesktop:
+    """The user's main screen. pyautogui binds one display for the life of the process.
+
+    These libraries know nothing of windows, menus or elements: on X11 those come from `X11Desktop`, and elsewhere
+    the answers are empty.
+    """
+
+    def __init__(self) -> None:
+        self._x11 = None if _MAC or _WINDOWS else X11Desktop()
+        try:
+            # mss comes first, because on Windows the first import to set DPI awareness wins.
+            import mss
+
+            self._grabber = mss.MSS()
+            import pyautogui
+            import pyperclip
+        except (Exception, SystemExit) as error:  # pyautogui exits when tkinter is missing.
+            if self._x11:
+                self._x11.close()
+            raise DesktopError(f"Cannot reach the screen through pyautogui and mss: {error}") from error
+        # Its fail-safe would refuse to let go of keys while the pointer is in a corner.
+        pyautogui.PAUSE, pyautogui.FAILSAFE = 0, False
+        self._gui: Any = pyautogui
+        self._clipboard: Any = pyperclip
+        self._last: Frame | None = None
+        self._keys: set[str] = set()
+        self._buttons: set[Button] = set()
+        self._closed = False
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def id(self) -> str:
+        return self._x11.id if self._x11 else f"screen-{socket.gethostname()}"
+
+    @property
+    def virtual(self) -> bool:
+        return False
+
+    def bounds(self) -> Box:
+        with self._guard():
+            return Box(0, 0, *self._gui.size())
+
+    def capture(self) -> Frame:
+        self._last = self._grab()
+        return self._last.copy()
+
+    def wait_for_paint(self, timeout: float) -> bool:
+        return self._last is None or self._differs(self._last, timeout)
+
+    def wait_for_app(self, window: Window, timeout: float) -> bool:
+        return self._x11.wait_for_app(window, timeout) if self._x11 else True
+
+    def windows(self) -> list[Window]:
+        return self._x11.windows() if self._x11 else []
+
+    def foreground(self) -> Window | None:
+        return self._x11.foreground() if self._x11 else None
+
+    def focus(self, window: Window) -> None:
+        if not self._x11:
+            raise NoInputSent("Windows cannot be focused by name on this system: click the window")
+        self._x11.focus(window)
+
+    def menu_open(self) -> bool:
+        return self._x11.menu_open() if self._x11 else False
+
+    def tooltips(self) -> list[Box]:
+        return self._x11.tooltips() if self._x11 else []
+
+    def elements(self, window: Window) -> Elements:
+        return self._x11.elements(window) if self._x11 else Elements()
+
+    def focused(self, window: Window) -> Element | None:
+        return self._x11.focused(window) if self._x11 else None
+
+    def launch(self, command: Sequence[str]) -> None:
+        start_program(command, without_model_keys(os.environ))
+
+    def pointer(self) -> Point:
+        with self._guard():
+            return Point(*self._gui.position())
+
+    def move(self, point: Point) -> None:
+        with self._guard():
+            if _MAC and self._buttons:  # macOS apps see a drag only in drag events.
+                self._gui.dragTo(*point, button=min(self._buttons), mouseDownUp=False)
+            else:
+                self._gui.moveTo(*point)
+
+    def button(self, button: Button, down: bool) -> None:
+        with self._guard():
+            (self._buttons.add if down else self._buttons.discard)(button)
+            (self._gui.mouseDown if down else self._gui.mouseUp)(button=button)
+
+    def scroll(self, direction: Direction, notches: int) -> None:
+        amount = notches * _NOTCH * (1 if direction in ("up", "right") else -1)
+        with self._guard():
+            if direction in ("up", "down"):
+                self._gui.scroll(amount)
+            elif _WINDOWS:  # There pyautogui's hscroll turns the vertical wheel.
+                with self._gui.hold("shift"):
+                    self._gui.scroll(-amount)
+            else:
+                self._gui.hscroll(amount)
+
+    def key(self, key: str, down: bool) -> None:
+        name = _KEYS.get(key, key)
+        # On X11 pyautogui assumes a US layout for characters, and everywhere it drops a key it does not know.
+        unknown = self._gui.platformModule.keyboardMapping.get(name) is None
+        if self._x11 and (unknown or len(key) == 1):
+            self._x11.key(key, down)
+        elif unknown:
+            raise NoInputSent(f"The key {key!r} cannot be pressed on this system: use another")
+        else:
+            with self._guard():
+                (self._gui.keyDown if down else self._gui.keyUp)(name)
+        (self._keys.add if down else self._keys.discard)(key)
+
+    def type(self, text: str, *, keystrokes: bool = False, check: Callable[[], None] = lambda: None) -> None:
+        if keystrokes and self._x11:
+            self._x11.type(text, keystrokes=True, check=check)
+            return
+        if keystrokes and not text.isascii():
+            raise NoInputSent("Only ASCII can be typed as keystrokes on this system: type it without a speed")
+        for piece in text if keystrokes else re.findall(r"\t|\n\Z|(?:[^\t\n]|\n(?!\Z))+", text):
+            check()
+            if keystrokes or piece in ("\t", "\n"):
+                with self._guard():
+                    self._gui.press(piece)
+            else:
+                self._paste(piece)
+
+    def release(self) -> None:
+        if self._x11:
+            self._x11.release()
+        else:
+            # What a dead process held cannot be asked, and letting go of a modifier that is up does nothing.
+            for key in {*self._keys, *MODIFIERS}:
+                self.key(key, False)
+            for button in list(self._buttons):
+                self.button(button, False)
+        self._keys.clear()
+        self._buttons.clear()
+
+    def close(self) -> None:
+        if self._closed:
+            return
+        with contextlib.suppress(DesktopError):  # A screen that has gone holds nothing.
+            if self._keys or self._buttons:
+                self.release()
+        with contextlib.suppress(DesktopError), self._guard():
+            self._grabber.close()
+        self._closed = True
+        if self._x11:
+            self._x11.close()
+
+    @contextlib.contextmanager
+    def _guard(self) -> Iterator[None]:
+        if self._closed:
+            raise NoInputSent("This desktop is closed: open a new one")
+        try:
+            yield
+        except DesktopError:
+            raise
+        except Exception as error:  # Each library has its own faults on each system.
+            raise DesktopError(f"The screen is out of reach: {error}") from error
+
+    def _grab(self) -> Frame:
+        box = self.bounds()
+        with self._guard():
+            shot = self._grabber.grab({"left": 0, "top": 0, "width": box.width, "height": box.height})
+        pixels = np.frombuffer(shot.raw, np.uint32).reshape(shot.height, shot.width)
+        step = max(1, shot.width // box.width)  # A Retina picture has twice the pointer's units.
+        return pixels[::step, ::step] & np.uint32(0xFFFFFF)
+
+    def _differs(self, frame: Frame, timeout: float) -> bool:
+        deadline = time.monotonic() + timeout
+        while np.array_equal(frame, self._grab()):
+            if (left := deadline - time.monotonic()) <= 0:
+                return False
+            time.sleep(min(_POLL, left))
+        return True
+
+    def _paste(self, text: str) -> None:
+        window = self.foreground()
+        # X11 terminals paste the primary selection; taking it from other apps would unselect their text.
+        where = {"primary": True} if window and re.search("term|rxvt|konsole", window.app) else {}
+        with self._guard():
+            saved = self._clipboard.paste(**where)
+            try:
+                self._copy(text, where)
+                before = self._grab()
+                for keys, down in ((_PASTE, True), (_PASTE[::-1], False)):
+                    for key in keys:
+                        self.key(key, down)
+                if window:
+                    self.wait_for_app(window, 5)
+                # Nothing says when the app has read the clipboard, but for the text showing and the screen resting.
+                deadline, timeout = time.monotonic() + 1, 1.0
+                while self._differs(before, timeout) and time.monotonic() < deadline:
+                    before, timeout = self._grab(), 0.1
+            finally:
+                self._copy(saved, where)
+
+    def _copy(self, text: str, where: dict[str, bool]) -> None:
+        self._clipboard.copy(text, **where)
+        deadline = time.monotonic() + 1
+        # xclip returns before it owns the selection.
+        while self._clipboard.paste(**where) != text and time.monotonic() < deadline:
+            time.sleep(_POLL)

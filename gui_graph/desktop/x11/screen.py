@@ -1,0 +1,79 @@
+"""Pixels, through shared memory where the server allows it, and word of painting, through DAMAGE."""
+
+import ctypes
+
+import numpy as np
+import xcffib.damage
+import xcffib.shm
+from xcffib import xproto
+
+from gui_graph.desktop.protocol import Frame
+from gui_graph.desktop.x11.connection import Connection, Refused
+from gui_graph.errors import DesktopError
+from gui_graph.observation import Box
+
+_LIBC = ctypes.CDLL(None)
+_LIBC.shmat.restype = ctypes.c_ssize_t
+_IPC_PRIVATE = _IPC_RMID = 0
+_COLOUR = np.uint32(0xFFFFFF)
+
+
+class Screen:
+    def __init__(self, x: Connection) -> None:
+        self._x = x
+        if x.setup.roots[x.pref_screen].root_depth not in (24, 32):
+            raise DesktopError(f"The X display {x.display} does not have 24-bit colour: restart it with depth 24")
+        self._painted = True
+        self._shared: Frame | None = None
+        self._can_share = bool(x.core.QueryExtension(7, "MIT-SHM").reply().present)
+        self._segment, self._damage = x.generate_id(), x.generate_id()
+        x(xcffib.damage.key).QueryVersion(1, 1).reply()
+        x(xcffib.damage.key).Create(self._damage, x.root, xcffib.damage.ReportLevel.NonEmpty)
+        x.listeners.append(self._notice)
+
+    def bounds(self) -> Box:
+        root = self._x.core.GetGeometry(self._x.root).reply()
+        return Box(0, 0, root.width, root.height)
+
+    def capture(self) -> Frame:
+        x, box = self._x, self.bounds()
+        x.dispatch()
+        self._painted = False
+        x(xcffib.damage.key).Subtract(self._damage, 0, 0)
+        if self._can_share and (self._shared is None or self._shared.size < box.area):
+            self._share(box.area)
+        area, layout = (x.root, 0, 0, box.width, box.height, 0xFFFFFFFF), xproto.ImageFormat.ZPixmap
+        if self._shared is not None:
+            try:
+                x(xcffib.shm.key).GetImage(*area, layout, self._segment, 0).reply()
+                return self._shared[: box.area].reshape(box.height, box.width) & _COLOUR
+            except Refused:  # The server is on another machine or in another container.
+                self._can_share = False
+                self.close()
+        pixels = np.frombuffer(x.raw(x.core.GetImage(layout, *area)), np.uint32, box.area, offset=32)
+        return pixels.reshape(box.height, box.width) & _COLOUR
+
+    def wait_for_paint(self, timeout: float) -> bool:
+        return self._x.wait(lambda: self._painted, timeout)
+
+    def close(self) -> None:
+        if self._shared is not None:
+            address, self._shared = self._shared.ctypes.data, None
+            _LIBC.shmdt(ctypes.c_void_p(address))
+
+    def _notice(self, event: object) -> None:
+        self._painted |= isinstance(event, xcffib.damage.NotifyEvent)
+
+    def _share(self, pixels: int) -> None:
+        shm = self._x(xcffib.shm.key)
+        if self._shared is not None:
+            shm.Detach(self._segment)
+            self.close()
+        memory = _LIBC.shmget(_IPC_PRIVATE, ctypes.c_size_t(4 * pixels), 0o600)
+        address = _LIBC.shmat(memory, None, 0)
+        # Linux lets the server attach a segment that is marked for removal, so not even kill -9 leaks it.
+        _LIBC.shmctl(memory, _IPC_RMID, None)
+        self._can_share = address != -1
+        if self._can_share:
+            self._shared = np.ctypeslib.as_array((ctypes.c_uint32 * pixels).from_address(address))
+            shm.Attach(self._segment, memory, False)

@@ -1,0 +1,81 @@
+"""Entering text: short text as key events, long or foreign text as a paste."""
+
+import re
+from collections.abc import Callable
+
+from gui_graph.desktop.x11.clipboard import Clipboard
+from gui_graph.desktop.x11.connection import Connection
+from gui_graph.desktop.x11.keyboard import Keyboard
+from gui_graph.desktop.x11.windows import Windows
+from gui_graph.errors import DesktopError
+
+_SHORT = 100
+_FEW_FOREIGN = 8
+"""Every borrowed key makes each app and the window manager reload the layout."""
+_PIECES = re.compile(r"\t|\n\Z|(?:[^\t\n]|\n(?!\Z)){1,40000}")
+"""Tabs, a final newline, and the runs between them, each of which fits in one X request."""
+_TIME_TO_ASK = 1.0
+"""A browser answers a ping before its page has seen the keys, so only time shows that a paste was refused."""
+
+
+class Typist:
+    def __init__(self, x: Connection, windows: Windows, keyboard: Keyboard) -> None:
+        self._x, self._windows, self._keyboard = x, windows, keyboard
+        self._clipboard = Clipboard(x)
+
+    def type(self, text: str, check: Callable[[], None]) -> None:
+        keys = ""
+        for piece in _PIECES.findall(text):
+            if self._suits_keys(piece):
+                keys += piece
+                continue
+            self._keyboard.type(keys, check)
+            keys = ""
+            self._paste(piece, check)
+        self._keyboard.type(keys, check)
+
+    def _suits_keys(self, text: str) -> bool:
+        # An editor would add its own indentation to that of indented lines.
+        if len(text) > _SHORT or ("\n" in text and re.search(r"^ ", text, re.MULTILINE)):
+            return False
+        foreign = set() if text.isascii() else self._keyboard.lacks(text)
+        return len(foreign) <= _FEW_FOREIGN and all(one.isprintable() and ord(one) <= 0xFFFF for one in foreign)
+
+    def _paste(self, text: str, check: Callable[[], None]) -> None:
+        keyboard, clipboard = self._keyboard, self._clipboard
+        self._catch_up(check)
+        window = self._windows.foreground()
+        if window is None or self._windows.menu_open():
+            return keyboard.type(text, check)
+        if clipboard.selects(window.id):
+            # GTK unselects when it loses PRIMARY, so a key has to replace the selected text first.
+            keyboard.type(text[0], check)
+            self._catch_up(check)
+            text = text[1:]
+        with clipboard.lent(window.id) as lent:
+            # A refused text is typed while the selections are still ours and empty: a late paste then adds nothing.
+            if text and not (lent and self._pasted(text, check)):
+                clipboard.text = None
+                keyboard.type(text, check)
+        return None
+
+    def _pasted(self, text: str, check: Callable[[], None]) -> bool:
+        clipboard = self._clipboard
+        clipboard.text = text
+        # Some apps read a new clipboard at once, to enable their Paste command.
+        self._catch_up(check)
+        clipboard.reads = 0
+        for key, down in (("shift", True), ("insert", True), ("insert", False), ("shift", False)):
+            self._keyboard.key(key, down)
+        # From here a stop has to wait: with the selections back, the app would paste the user's own text.
+        self._catch_up(lambda: None)
+        reads, timeout = 0, _TIME_TO_ASK
+        while self._x.wait(lambda: clipboard.reads > reads, timeout):  # noqa: B023
+            reads, timeout = clipboard.reads, 0.03
+            self._catch_up(lambda: None)
+        return reads > 0
+
+    def _catch_up(self, check: Callable[[], None]) -> None:
+        check()
+        if not self._keyboard.wait_until_read(check):
+            raise DesktopError("The app stopped answering while text was being entered: check what it received")

@@ -1,0 +1,29 @@
+"""Fixtures for every test."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import pytest
+
+_OUTSIDE = (
+    "DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "XAUTHORITY", "WINDOWID", "DBUS_SESSION_BUS_ADDRESS",
+    "OPENAI_", "ANTHROPIC_", "GOOGLE_API_KEY", "GEMINI_", "LANGSMITH_", "LANGCHAIN_", "GUI_GRAPH_",
+)  # fmt: skip
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _sealed() -> Iterator[None]:
+    """No test, and no fixture of any scope, reaches the developer's screen, keys or settings."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith(_OUTSIDE)]:
+            patch.delenv(name)
+        yield
+
+
+@pytest.fixture(autouse=True)
+def gui_graph_home(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest.MonkeyPatch) -> Path:
+    """The archive's folder, which is new for each test and outside its `tmp_path`."""
+    home = tmp_path_factory.mktemp("home") / "gui-graph"
+    monkeypatch.setenv("GUI_GRAPH_HOME", str(home))
+    return home
