@@ -1,0 +1,114 @@
+"""From a model's id to a LangChain chat model that makes one try for each call."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+from langchain_core.language_models import BaseChatModel
+from pydantic import SecretStr
+
+from gui_graph.errors import UsageError
+from gui_graph.models.calling import without_keys
+from gui_graph.options import Options
+
+# Only these count as prefixes, because the name of a local model may hold a colon too: qwen3-vl:8b.
+_PROVIDERS = frozenset({
+    "anthropic", "anthropic_bedrock", "azure_ai", "azure_openai", "baseten", "bedrock", "bedrock_converse",
+    "bedrock_mantle_anthropic", "bedrock_mantle_openai", "cohere", "deepseek", "fireworks", "google_anthropic_vertex",
+    "google_genai", "google_vertexai", "groq", "huggingface", "ibm", "langsmith", "litellm", "meta", "mistralai",
+    "nvidia", "ollama", "openai", "openrouter", "perplexity", "together", "upstage", "xai",
+})  # fmt: skip
+_IMPLIED = {"gpt-": "openai", "o1": "openai", "o3": "openai", "claude": "anthropic", "gemini": "google_genai"}
+_EXTRAS = {"anthropic": "anthropic", "google_genai": "google"}
+_KEYS = {
+    "openai": ("OPENAI_API_KEY",),
+    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
+    "google_genai": ("GOOGLE_API_KEY", "GEMINI_API_KEY", "GOOGLE_GENAI_USE_VERTEXAI"),
+}
+
+
+def connect(model: str | BaseChatModel, options: Options) -> BaseChatModel:
+    """Raises `UsageError` for a missing key, package or provider. Nothing is sent."""
+    if not isinstance(model, str):
+        if not hasattr(model, "invoke"):
+            raise UsageError(f"The model must be an id or a LangChain chat model, not {type(model).__name__}.")
+        return _without_retries(model)
+    prefix, colon, rest = model.strip().partition(":")
+    provider, name = (prefix, rest) if colon and prefix in _PROVIDERS else ("", model.strip())
+    if not name:
+        raise UsageError("Name a model, such as openai:gpt-6.2-sol.")
+    if url := options.base_url or (provider in ("", "openai") and os.environ.get("OPENAI_BASE_URL")):
+        return _endpoint(name, url, options)
+    provider = provider or next((known for start, known in _IMPLIED.items() if name.startswith(start)), "")
+    return _without_retries(_hosted(provider, name, options))
+
+
+def name_of(model: BaseChatModel) -> str:
+    names = (getattr(model, attribute, None) for attribute in ("model_name", "model", "model_id"))
+    return next((name for name in names if name and isinstance(name, str)), type(model).__name__)
+
+
+def _endpoint(name: str, url: str, options: Options) -> BaseChatModel:
+    from langchain_openai import ChatOpenAI
+
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid:
+        raise UsageError("The base URL must be a whole http or https address, such as http://localhost:8000/v1.")
+    return ChatOpenAI(
+        model=name,
+        base_url=url,
+        # The client insists on a key, which a local server ignores.
+        api_key=SecretStr(os.environ.get("OPENAI_API_KEY", "").strip() or "no-key"),
+        use_responses_api=False,
+        disable_streaming=True,
+        timeout=options.model_timeout,
+        max_retries=0,
+    )
+
+
+def _hosted(provider: str, name: str, options: Options) -> BaseChatModel:
+    from langchain.chat_models import init_chat_model
+
+    keys = _KEYS.get(provider, ())
+    # A broken stream can leave half a tool call, which LangChain would complete by guessing.
+    settings: dict[str, Any] = {"disable_streaming": True} | ({"timeout": options.model_timeout} if keys else {})
+    try:
+        model: BaseChatModel = init_chat_model(name, model_provider=provider or None, **settings)
+    except ImportError as error:
+        fix = f"Install it with: pip install 'gui-graph[{_EXTRAS[provider]}]'" if provider in _EXTRAS else error
+        raise UsageError(f"The package for {name} is missing. {fix}") from None
+    except Exception as error:  # Each provider's package has errors of its own for a wrong set-up.
+        _require_key(name, keys)
+        if "infer model provider" in str(error):
+            raise UsageError(
+                f"No provider is known for the model {name!r}. Begin with one, such as openai:, anthropic: or "
+                "google_genai:, or give an OpenAI-compatible endpoint with --base-url."
+            ) from None
+        raise UsageError(f"The model {name} cannot be set up: {without_keys(str(error))}") from None
+    _require_key(name, keys)
+    return model
+
+
+def _require_key(name: str, keys: tuple[str, ...]) -> None:
+    if keys and not any(os.environ.get(key) for key in keys):
+        raise UsageError(f"No key for {name}: set {keys[0]}, or give a local endpoint with --base-url.") from None
+
+
+def _without_retries(model: Any) -> Any:
+    """A copy whose client does not retry, since its tries would multiply with ours."""
+    classes = {kind.__name__ for kind in type(model).__mro__}
+    if "BaseChatOpenAI" in classes and hasattr(model.root_client, "with_options"):
+        client = model.root_client.with_options(max_retries=0)
+        return model.model_copy(update={"root_client": client, "client": client.chat.completions})
+    if "ChatAnthropic" in classes:
+        copy = model.model_copy(update={"max_retries": 0})
+        vars(copy)["_client"] = model._client.with_options(max_retries=0)
+        return copy
+    if "ChatGoogleGenerativeAI" in classes:
+        # Google counts tries. A copy would close the shared client when it is collected.
+        return model if model.max_retries == 1 else model.bind(max_retries=1)
+    return model

@@ -1,0 +1,161 @@
+"""Builds each request afresh: what never changes first, then what only grows, then the screen as it is now."""
+
+import base64
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from langchain_core.messages import BaseMessage, HumanMessage, SystemMessage
+from PIL.Image import Image
+
+from gui_graph.actions import Screenshot, Zoom
+from gui_graph.archive.steps import Step
+from gui_graph.errors import ArchiveError
+from gui_graph.models.decider import Situation
+from gui_graph.models.families import Family, Size
+from gui_graph.models.history import LONG, newest_results, tell_history
+from gui_graph.models.parsing.verbs import GRID
+from gui_graph.models.prompts import Prompts
+from gui_graph.models.quoting import defuse, quote, shorten
+from gui_graph.models.space import Space
+from gui_graph.observation import Element, Observation
+from gui_graph.options import Options
+from gui_graph.perception.pictures import draw_marks, encode, resize
+
+FEW_CONTROLS = 5
+MAX_WINDOWS = 20
+MAX_ZOOMS = 3
+PICTURE_BYTES = 320_000
+"""For all the pictures of a request at the default size. Base64 adds a third."""
+
+Block = dict[str, Any]
+
+
+class Request(NamedTuple):
+    messages: list[BaseMessage]
+    space: Space
+    listed: int
+    """How many elements the model was shown."""
+
+
+@dataclass(frozen=True)
+class RequestBuilder:
+    options: Options
+    family: Family
+    grid: bool
+    prompts: Prompts
+    system: str
+    cache_control: bool
+    """Anthropic caches only up to a marked block, and finds an earlier mark only at the end of a block."""
+
+    def picture_size(self, size: Size) -> Size:
+        if self.options.picture_size is None:
+            return self.family.fit(size, self.options.picture_max)
+        width, height = self.options.picture_size.replace("×", "x").split("x")
+        return int(width), int(height)
+
+    def build(self, situation: Situation) -> Request:
+        observation = situation.observation
+        size = self.picture_size((observation.screen.width, observation.screen.height))
+        space = Space(observation.screen, GRID if self.grid else self.family.fit(size))
+        lines = self._element_lines(observation, space)
+        history = tell_history(situation.history, space)
+        past = [self.prompts.render("task", instruction=situation.instruction), *history]
+        if history:
+            past[1] = f"So far:\n{past[1]}"
+        pictures = self._pictures(situation, size, len(lines))
+        now = _text(self._screen(situation, space, lines, bool(pictures)))
+        if self.cache_control:
+            mark = {"cache_control": {"type": "ephemeral"}}
+            system = SystemMessage([_text(self.system) | mark])
+            blocks = [*map(_text, past[:-1]), _text(past[-1]) | mark]
+        else:
+            system, blocks = SystemMessage(self.system), [_text("\n".join(past) + "\n\n")]
+        return Request([system, HumanMessage([*blocks, now, *pictures])], space, len(lines))
+
+    def _element_lines(self, observation: Observation, space: Space) -> list[str]:
+        lines, room = [], self.options.element_budget
+        for number, element in enumerate(observation.elements.items if self.options.elements else (), 1):
+            x, y = space.to_model(*element.box.centre)
+            line = f"[{number}] {_describe(element)} at {x},{y}"
+            if (room := room - len(line) - 1) < 0:
+                break
+            lines.append(line)
+        return lines
+
+    def _screen(self, situation: Situation, space: Space, lines: list[str], pictured: bool) -> str:
+        observation = situation.observation
+        front, elements = observation.window, observation.elements
+        others = [w.title for w in observation.windows if w.title and not w.own and (not front or w.id != front.id)]
+        return self.prompts.render(
+            "screen",
+            results=newest_results(situation.history),
+            notice=defuse(shorten(situation.notice, LONG)),
+            window=f"{quote(front.title)} ({quote(front.app)}{', dialog' * front.dialog})" if front else "",
+            windows=[quote(title) for title in others[:MAX_WINDOWS]],
+            focus=_describe(elements.focus) if self.options.elements and elements.focus else "",
+            lines=lines,
+            cut=self.options.elements and (elements.cut or len(lines) < len(elements.items)),
+            ocr=elements.source == "ocr",
+            pictured=pictured,
+            width=space.size[0],
+            height=space.size[1],
+        )
+
+    def _pictures(self, situation: Situation, size: Size, listed: int) -> list[Block]:
+        observation, options = situation.observation, self.options
+        steps = [entry for entry in situation.history[-64:] if isinstance(entry, Step)]
+        if not self._wants_picture(observation, steps):
+            return []
+        extras: list[tuple[str, Image]] = []
+        for caption, name, zoomed in _earlier_pictures(steps, options.picture_count - 1):
+            with suppress(ArchiveError):
+                image = situation.image(name)
+                fitted = self.family.fit(image.size, options.picture_max) if zoomed else self.picture_size(image.size)
+                extras.append((caption, resize(image, fitted)))
+        current = resize(situation.image(observation.picture), size)
+        if options.marks and listed:
+            boxes = [element.box for element in observation.elements.items[:listed]]
+            current = draw_marks(current, boxes, observation.screen)
+        # The screen that is acted on gets a double share.
+        share = int(PICTURE_BYTES * max(1, size[0] * size[1] / 1568 / 882) / (len(extras) + 2))
+        blocks = [block for caption, image in extras for block in (_text(caption), self._image(image, share))]
+        return [*blocks, *([_text("The screen now:")] if extras else []), self._image(current, 2 * share)]
+
+    def _wants_picture(self, observation: Observation, steps: list[Step]) -> bool:
+        if self.options.pictures != "auto":
+            return self.options.pictures == "always"
+        elements = observation.elements
+        few = sum(element.is_control for element in elements.items) < FEW_CONTROLS
+        asked = bool(steps) and isinstance(steps[-1].action, Screenshot | Zoom)
+        return asked or few or elements.source != "tree" or not self.options.elements
+
+    def _image(self, image: Image, most_bytes: int) -> Block:
+        kind = self.options.picture_format
+        data = base64.b64encode(encode(image, kind, self.options.picture_quality, most_bytes)).decode()
+        return {"type": "image_url", "image_url": {"url": f"data:image/{kind};base64,{data}"}}
+
+
+def _earlier_pictures(steps: list[Step], count: int) -> list[tuple[str, str | Path, bool]]:
+    """The caption and name of `count` earlier screens and of the last reply's zooms, and which are the zooms."""
+    screens = [step for step in steps if step.picture][-count:] if count else []
+    zooms: list[tuple[str, str | Path, bool]] = []
+    for step in reversed(steps[-MAX_ZOOMS:]):
+        if step.outcome.picture is None:
+            break
+        caption = f"The zoom of step {step.number}. Coordinates still refer to the full screen, not to this picture:"
+        zooms.insert(0, (caption, step.outcome.picture, True))
+        if step.reply:
+            break
+    return [*((f"The screen before step {s.number}:", s.picture, False) for s in screens if s.picture), *zooms]
+
+
+def _text(text: str) -> Block:
+    return {"type": "text", "text": text}
+
+
+def _describe(element: Element) -> str:
+    value = f" = {quote(element.value, 400 if 'focused' in element.states else 120)}" if element.value else ""
+    states = f" ({', '.join(element.states)})" if element.states else ""
+    return f"{defuse(element.role)} {quote(element.name)}{value}{states}"
