@@ -1,0 +1,71 @@
+"""`gui-graph run`."""
+
+from contextlib import suppress
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from gui_graph.cli.flags import NAMES, with_flags
+from gui_graph.cli.output import Result
+from gui_graph.cli.summary import ending
+from gui_graph.errors import DesktopError, GUIGraphError
+
+if TYPE_CHECKING:
+    from gui_graph.agent import GUIAgent
+
+
+@with_flags(*NAMES)
+def run(
+    task: Annotated[str, typer.Argument(metavar="TASK", help="What to do, in your own words.")],
+    run_id: Annotated[
+        str | None, typer.Option("--id", metavar="RUN", help="Name the run. If it exists, carry it on.")
+    ] = None,
+    **flags: Any,
+) -> Result:
+    """Work on a task until it is done."""
+    from gui_graph.archive.archive import Archive, new_run_id
+    from gui_graph.archive.runs import DesktopRecord
+    from gui_graph.cli.driving import drive
+    from gui_graph.cli.preparing import make_agent, prepare_screen
+    from gui_graph.cli.settings import resolve
+    from gui_graph.desktop import VirtualDesktop
+    from gui_graph.graph.start import check_instruction
+
+    archive, run_id = Archive(), new_run_id() if run_id is None else run_id
+    check_instruction(task)
+    if run_id in archive:
+        old = archive.run(run_id)
+        old.check_task(task)
+        if old.ended:
+            return ending(old)
+        settings = resolve(flags, old.record)
+        agent = make_agent(settings, old.record)
+        prepare_screen(replace(settings, launch=[]), old.record)  # Its apps were started the first time.
+        return ending(drive(agent, run_id, lambda: agent.resume(old.id)))
+
+    settings = resolve(flags)
+    agent = make_agent(settings)
+    prepare_screen(settings)
+    launch = VirtualDesktop(settings.launch).launch_commands if settings.virtual else []
+    new = agent.start(task, run_id=run_id)
+    try:
+        if settings.virtual:  # If it is stopped before its desktop is up, it must not resume on the user's screen.
+            with archive.drive(run_id) as locked:
+                locked.save(desktop=locked.record.desktop or DesktopRecord("", True, launch=launch))
+        done = drive(agent, run_id, lambda: agent.resume(new))
+        if done.reason and done.reason["code"] == "desktop_unreachable" and not done.journal.path.exists():
+            raise DesktopError(done.reason["message"])
+    except GUIGraphError:
+        _discard_if_empty(agent, run_id)
+        raise
+    return ending(done)
+
+
+def _discard_if_empty(agent: "GUIAgent", run_id: str) -> None:
+    from gui_graph.graph.removal import remove_run
+
+    checkpointer: Any = agent.graph.checkpointer
+    with suppress(GUIGraphError):  # The fault that led here is the one to report.
+        if not agent.archive.run(run_id).journal.path.exists():
+            remove_run(agent.archive, run_id, checkpointer)
