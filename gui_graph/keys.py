@@ -1,6 +1,7 @@
 """Key names: one spelling for each key, and the other spellings that people and models use."""
 
 import re
+from string import ascii_lowercase, digits
 
 MODIFIERS = ("ctrl", "alt", "shift", "meta")
 """`meta` is the Super, Windows or Command key."""
@@ -12,10 +13,10 @@ NAMED_KEYS = frozenset({
 })  # fmt: skip
 
 _SPELLINGS = {
-    "ctrl": "control ctl", "alt": "option opt", "meta": "super win windows cmd command", "enter": "return kpenter",
-    "esc": "escape", "delete": "del", "insert": "ins", "backspace": "bksp", "space": "spacebar",
-    "pageup": "pgup prior", "pagedown": "pgdn pgdown next", "printscreen": "print prtsc prtscr prntscrn",
-    "menu": "apps contextmenu", "capslock": "caps", "volumemute": "mute",
+    "ctrl": "control ctl", "alt": "option opt ⌥", "meta": "super win windows cmd command ⌘",
+    "enter": "return kpenter numpadenter", "esc": "escape", "delete": "del", "insert": "ins", "backspace": "bksp",
+    "space": "spacebar", "pageup": "pgup prior", "pagedown": "pgdn pgdown next",
+    "printscreen": "print prtsc prtscr prntscrn", "menu": "apps contextmenu", "capslock": "caps", "volumemute": "mute",
     "up": "arrowup uparrow ↑", "down": "arrowdown downarrow ↓",
     "left": "arrowleft leftarrow ←", "right": "arrowright rightarrow →",
     "+": "plus add", "-": "minus subtract dash hyphen", "=": "equal equals", "*": "asterisk multiply",
@@ -26,8 +27,10 @@ _SPELLINGS = {
 _NAMES = {name: name for name in NAMED_KEYS} | {
     spelling: key for key, spellings in _SPELLINGS.items() for spelling in spellings.split()
 }
+_LONGEST_CHORD = 100
 _SIDES = ("l", "r", "left", "right")
 _NAMES |= {name + side: key for name, key in _NAMES.items() if key in MODIFIERS for side in _SIDES}
+_NAMES |= {prefix + key: key for prefix, keys in (("key", ascii_lowercase), ("digit", digits)) for key in keys}
 _NAMES |= {" ": "space", "\n": "enter", "\t": "tab"}
 
 
@@ -45,9 +48,11 @@ def split_keys(chord: str) -> list[str]:
     """The keys of a chord, however it is joined: "Ctrl+S", "ctrl s", "ctrl-s", "ctrl++", "ctrl page down"."""
     if len(chord) == 1:
         return [key_name(chord)]
+    if len(chord) > _LONGEST_CHORD:
+        raise ValueError("that is too long for a key combination; to enter text, use type")
     keys: list[str] = []
-    # A + or - is a joiner where it follows a key and something follows it; elsewhere it is the key itself.
-    words = re.findall(r"(\w+|\S)(?:\s*[+-](?=\s*\S))?", chord)
+    # A plus, minus or comma joins where it follows a key and something follows it; elsewhere it is the key itself.
+    words = re.findall(r"(\w+|\S)(?:\s*[+,＋，-](?=\s*\S))?", chord)
     while words:
         pair = "".join(words[:2]).lower()
         # "ctrl left" is two keys, though "ctrlleft" is one.

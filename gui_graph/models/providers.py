@@ -32,7 +32,7 @@ def connect(model: str | BaseChatModel, options: Options) -> BaseChatModel:
     if not isinstance(model, str):
         if not hasattr(model, "invoke"):
             raise UsageError(f"The model must be an id or a LangChain chat model, not {type(model).__name__}.")
-        return _without_retries(model)
+        return _one_try(model, options)
     prefix, colon, rest = model.strip().partition(":")
     provider, name = (prefix, rest) if colon and prefix in _PROVIDERS else ("", model.strip())
     if not name:
@@ -40,7 +40,7 @@ def connect(model: str | BaseChatModel, options: Options) -> BaseChatModel:
     if url := options.base_url or (provider in ("", "openai") and os.environ.get("OPENAI_BASE_URL")):
         return _endpoint(name, url, options)
     provider = provider or next((known for start, known in _IMPLIED.items() if name.startswith(start)), "")
-    return _without_retries(_hosted(provider, name, options))
+    return _one_try(_hosted(provider, name), options)
 
 
 def name_of(model: BaseChatModel) -> str:
@@ -70,14 +70,13 @@ def _endpoint(name: str, url: str, options: Options) -> BaseChatModel:
     )
 
 
-def _hosted(provider: str, name: str, options: Options) -> BaseChatModel:
+def _hosted(provider: str, name: str) -> BaseChatModel:
     from langchain.chat_models import init_chat_model
 
     keys = _KEYS.get(provider, ())
-    # A broken stream can leave half a tool call, which LangChain would complete by guessing.
-    settings: dict[str, Any] = {"disable_streaming": True} | ({"timeout": options.model_timeout} if keys else {})
     try:
-        model: BaseChatModel = init_chat_model(name, model_provider=provider or None, **settings)
+        # A broken stream can leave half a tool call, which LangChain would complete by guessing.
+        model = init_chat_model(name, model_provider=provider or None, disable_streaming=True)
     except ImportError as error:
         fix = f"Install it with: pip install 'gui-graph[{_EXTRAS[provider]}]'" if provider in _EXTRAS else error
         raise UsageError(f"The package for {name} is missing. {fix}") from None
@@ -98,17 +97,19 @@ def _require_key(name: str, keys: tuple[str, ...]) -> None:
         raise UsageError(f"No key for {name}: set {keys[0]}, or give a local endpoint with --base-url.") from None
 
 
-def _without_retries(model: Any) -> Any:
-    """A copy whose client does not retry, since its tries would multiply with ours."""
+def _one_try(model: BaseChatModel, options: Options) -> BaseChatModel:
+    """A copy whose client does not retry, since its tries would multiply with ours, nor outwait our timeout."""
     classes = {kind.__name__ for kind in type(model).__mro__}
-    if "BaseChatOpenAI" in classes and hasattr(model.root_client, "with_options"):
-        client = model.root_client.with_options(max_retries=0)
+    known: Any = model
+    if "BaseChatOpenAI" in classes and hasattr(known.root_client, "with_options"):
+        client = known.root_client.with_options(max_retries=0, timeout=known.request_timeout or options.model_timeout)
         return model.model_copy(update={"root_client": client, "client": client.chat.completions})
     if "ChatAnthropic" in classes:
         copy = model.model_copy(update={"max_retries": 0})
-        vars(copy)["_client"] = model._client.with_options(max_retries=0)
+        timeout = known.default_request_timeout or options.model_timeout
+        vars(copy)["_client"] = known._client.with_options(max_retries=0, timeout=timeout)
         return copy
     if "ChatGoogleGenerativeAI" in classes:
-        # Google counts tries. A copy would close the shared client when it is collected.
-        return model if model.max_retries == 1 else model.bind(max_retries=1)
+        # Google counts tries, and takes 0 for its default.
+        return model.model_copy(update={"max_retries": 1, "timeout": known.timeout or options.model_timeout})
     return model

@@ -23,7 +23,7 @@ def defuse(text: str) -> str:
 
 def quote(text: str, most: int = 120) -> str:
     """A name, value or title, on one line."""
-    return defuse(json.dumps(shorten(text, most), ensure_ascii=False))
+    return defuse(json.dumps(re.sub("[\x85\u2028\u2029]", "\n", shorten(text, most)), ensure_ascii=False))
 
 
 def as_data(text: str) -> str:

@@ -39,6 +39,7 @@ _MARKER = re.compile(
 )
 _GAP = rf"(?:{_FENCE}|{_BULLET}|[\s;,`*\]]|\[(?={CALL})|\\n|(?<=[ \t])#[^\n]*+|(?<=\n)# [^\n:]*+(?=\n))*+"
 _CLOSERS = rf"(?:</{_TAG}|<\|\w++\|>|[ \t\r.;,`*\]])*+"
+_UNMARKED = ("bare", "code")
 _ENVELOPE_KEY = re.compile(r"[\"'“](?i:thought|actions?|action_type|arguments)[\"'”]")
 
 
@@ -74,22 +75,29 @@ def find_calls(reply: str) -> Found:
     if best is None:
         raise ReplyError("The reply holds no action. Every reply needs one; to end the task, use finished.")
     chosen = [group for group in groups if group.calls and (group.kind, group.rank) == (best.kind, best.rank)]
+    _check_clear(reader.folded, groups, chosen, best)
+    prose = re.sub(rf"</?{_THINK}|</?{_TAG}|{_FENCE}|\**{_THOUGHT}|(?m:^Action:)", "", reply[: chosen[0].start][-8000:])
+    return Found(chosen[0].thought or prose.strip(), [call for group in chosen for call in group.calls])
+
+
+def _check_clear(text: str, groups: list[_Group], chosen: list[_Group], best: _Group) -> None:
+    """Refuse a reply of which the chosen calls may be only a part, or more than was meant."""
     for group in groups:
         later = group.start > best.start
-        if group.fault and (group.rank == best.rank or later):
+        # Prose before the action can look like a broken call or like code: "Files(Nautilus) is open".
+        rival = group.rank == best.rank and (best.kind in _UNMARKED or group.kind not in _UNMARKED)
+        if group.fault and (rival or later):
             raise group.fault
-        if later and not group.calls and group.kind == best.kind:
+        if later and not group.calls and (group.kind == best.kind or group.rank > best.rank):
             raise ReplyError("The last action is missing, or is not written as a call.")
         if later and group.kind == "bare" and group.calls[0].name in VERBS:
             raise _scattered()
     for before, after in pairwise(chosen):
-        between = reader.folded[before.end : after.start]
+        between = text[before.end : after.start]
         if best.kind != "tag" and not re.match(rf"(?:{_FENCE}|\W)*+(?:\Z|{_THOUGHT})", between):
             raise _scattered()
-    if _is_fragment(reader.folded[best.end :]):
+    if _is_fragment(text[best.end :]):
         raise CutOff
-    prose = re.sub(rf"</?{_THINK}|</?{_TAG}|{_FENCE}|\**{_THOUGHT}|(?m:^Action:)", "", reply[: chosen[0].start][-8000:])
-    return Found(chosen[0].thought or prose.strip(), [call for group in chosen for call in group.calls])
 
 
 def _scattered() -> ReplyError:
@@ -121,9 +129,10 @@ def _scan(reader: Reader) -> list[_Group]:
         try:
             _read_group(reader, group, marker)
         except ReplyError as fault:
-            read = reader.folded[group.start : None if isinstance(fault, CutOff) else reader.at]
-            data = kind == "json" and not _ENVELOPE_KEY.search(read) and not re.match(r"\W++(name|[Tt]|[Aa])", read)
-            if (faults := faults + 1) > MAX_FAULTS or (isinstance(fault, CutOff) and not data):
+            cut = isinstance(fault, CutOff)
+            enveloped = _ENVELOPE_KEY.search(reader.folded[group.start : None if cut else reader.at])
+            data = kind == "json" and not enveloped and not (cut and _starts_line(marker))
+            if (faults := faults + 1) > MAX_FAULTS or (cut and not data):
                 raise
             mentioned = kind == "label" and group.rank < Rank.ANNOUNCED
             group.calls, group.fault = [], None if data or mentioned else fault
@@ -149,15 +158,15 @@ def _read_group(reader: Reader, group: _Group, marker: re.Match[str]) -> None:
     if group.kind == "code":
         raise ReplyError("Code is never run. Answer with the listed actions and plain values.")
     _read_calls(reader, group, 0)
-    if not group.calls or reader.sees(rf"{_CLOSERS}(?:[\n<#]|\Z)") or group.kind == "json":
+    if not group.calls or group.kind == "json":
         return
-    if group.kind == "tag" and reader.sees(r"\s*+<") is None and not reader.sees(r"\s*+\w"):
-        raise reader.error("the end of the action")
-    if group.kind == "tag":
-        group.rank = group.rank if _starts_line(marker) else Rank.MENTIONED
+    if group.kind == "tag" and not _starts_line(marker) and reader.sees(rf"\s*+(?=<){_CLOSERS}\w"):
+        group.rank = Rank.MENTIONED
+    elif reader.sees(rf"[ .;]*+<|{_CLOSERS}(?:[\n<#]|\Z)"):
+        return
     elif group.rank < Rank.ANNOUNCED:
         group.calls = []
-    elif not reader.sees(r"[ .,-]++(?!(?:if|for|or|and)\b)[^\W\d][^\n(]*+(?:\n|\Z)"):
+    elif not reader.sees(r"[.,`]*+[ -]++(?!(?:if|for|or|and)\b)[^\W\d][^\n(]*+(?:\n|\Z)"):
         raise reader.error("the end of the line")
 
 
@@ -233,7 +242,9 @@ def _open_object(members: dict[str, Any], group: _Group, depth: int) -> None:
         action = pop("type")
     elif action is None and (arguments is not None or depth or group.kind == "tag"):
         action = pop("name")
-    if isinstance(action, str) and re.fullmatch(r"[\w.-]++", action):
+    # Beside a thought, a lone word such as "done" is prose.
+    lone = thought is not None and arguments is None and not members
+    if isinstance(action, str) and re.fullmatch(r"[\w.-]++", action) and not lone:
         arguments = read_value(arguments) if isinstance(arguments, str) else arguments
         if action != "call_tool" and arguments is None:
             arguments = pop("args")

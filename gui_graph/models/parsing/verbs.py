@@ -4,11 +4,11 @@ import math
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import ValidationError
 
-from gui_graph.actions import ACTIONS, Action, Hotkey, KeyDown, KeyUp, load_action
+from gui_graph.actions import ACTIONS, Action, Button, Hotkey, KeyDown, KeyUp, load_action
 from gui_graph.errors import ReplyError
 from gui_graph.keys import MODIFIERS
 from gui_graph.models.parsing.reader import Call
@@ -24,8 +24,8 @@ _SPELLINGS: dict[str, dict[str, Any]] = {
     "right_single right_click rightclick": {"type": "click", "button": "right"},
     "middle_click middle_single": {"type": "click", "button": "middle"},
     "hover hover_at mouse_move move_to move_mouse": {"type": "move"},
-    "left_mouse_down": {"type": "mouse_down"},
-    "left_mouse_up": {"type": "mouse_up"},
+    **{f"{side}_mouse_down {side}_hold": {"type": "mouse_down", "button": side} for side in get_args(Button)},
+    **{f"{side}_mouse_up {side}_release": {"type": "mouse_up", "button": side} for side in get_args(Button)},
     "left_click_drag left_drag drag_to drag_drop drag_and_drop select swipe": {"type": "drag"},
     "hscroll vscroll": {"type": "scroll"},
     **{f"scroll_{way}": {"type": "scroll", "direction": way} for way in ("up", "down", "left", "right")},
@@ -54,7 +54,7 @@ _ALIASES: dict[str, dict[str, tuple[str, ...]]] = {
     "click": {"count": ("clicks", "num_clicks"), "modifiers": ("keys", "key")},
     "long_press": {"seconds": ("time", "duration")},
     "drag": {"to_x": ("destination_x", "end_x"), "to_y": ("destination_y", "end_y")},
-    "scroll": {"direction": ("scroll_direction",), "amount": ("scroll_amount", "clicks", "step", "magnitude")},
+    "scroll": {"direction": ("scroll_direction",), "amount": ("scroll_amount", "scroll_steps", "clicks", "step")},
     "type": {"text": _WORDS},
     "hotkey": {"keys": ("key", "hotkey", *_WORDS)},
     "key_down": {"key": _WORDS},
@@ -93,8 +93,9 @@ def to_actions(calls: Sequence[Call], limits: Limits, tools: Collection[str] = (
 
 
 def _action(call: Call, limits: Limits) -> Action:
-    given = {name.lower(): value for name, value in call.arguments.items() if value is not None}
     one_tool = call.name in _ONE_TOOL
+    blanks = (None, "") if one_tool else (None,)
+    given = {name.lower(): value for name, value in call.arguments.items() if value not in blanks}
     verb = str(given.pop("action", call.name) if one_tool else call.name).strip().lower()
     if verb not in VERBS:
         raise ReplyError(f"There is no action or tool {verb[:40]!r}. Use only those that you were given.")
@@ -173,9 +174,8 @@ def _convert(verb: str, kind: str, given: dict[str, Any]) -> None:
         given.setdefault("direction", (("down", "up"), ("left", "right"))[verb == "hscroll"][pixels > 0])
         # Qwen writes wheel notches under this name as often as pixels.
         given["amount"] = math.ceil(abs(pixels) if abs(pixels) <= 20 else min(100, abs(pixels) / 100))
-    for name in ("delay_ms", "duration_ms", "ms"):
-        if kind == "wait" and name in given:
-            given["seconds"] = _number(given.pop(name)) / 1000
+    if kind == "wait" and (spans := [given.pop(name) for name in ("delay_ms", "duration_ms", "ms") if name in given]):
+        given["seconds"] = max(map(_number, spans)) / 1000
     if kind in ("type", "finished"):
         name = "text" if kind == "type" else "answer"
         if type(given.get(name)) in (int, float):
