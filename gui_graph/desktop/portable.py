@@ -191,6 +191,11 @@ class PortableDesktop:
     def _guard(self) -> Iterator[None]:
         if self._closed:
             raise NoInputSent("This desktop is closed: open a new one")
+        if self._x11:
+            try:
+                self._x11.pointer()  # python-xlib hangs on its second call to a dead server.
+            except DesktopError as error:
+                raise NoInputSent(str(error)) from error
         try:
             yield
         except DesktopError:

@@ -33,6 +33,9 @@ _CHROMIUM_FLAGS = (
     "--disable-search-engine-choice-screen", "--disable-background-networking", "--disable-component-update",
     "--disable-sync", "--disable-breakpad", "--disable-features=Translate,OptimizationHints,NetworkTimeServiceQuerying",
 )  # fmt: skip
+_LIBREOFFICE_WITHOUT_TIPS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
+<item oor:path="/org.openoffice.Office.Common/Misc"><prop oor:name="ShowTipOfTheDay"><value>false</value></prop></item>
+</oor:items>"""
 
 
 def environment(folder: Path, extra: Mapping[str, str]) -> dict[str, str]:
@@ -45,6 +48,8 @@ def environment(folder: Path, extra: Mapping[str, str]) -> dict[str, str]:
     for name, default, entry in _SHARED:
         if (real := Path(os.environ.get(name) or Path.home() / default, entry)).exists():
             Path(env[name], entry).symlink_to(real)
+    (profile := Path(env["XDG_CONFIG_HOME"], "libreoffice/4/user")).mkdir(parents=True)
+    (profile / "registrymodifications.xcu").write_text(_LIBREOFFICE_WITHOUT_TIPS)
     # The user's own fonts and applications stay readable.
     data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share"
     env["XDG_DATA_DIRS"] = f"{data}:{env.get('XDG_DATA_DIRS') or '/usr/local/share:/usr/share'}"

@@ -1,12 +1,12 @@
 """Starting, keeping and ending a virtual desktop."""
 
 import contextlib
-import json
 import os
 import secrets
 import shlex
 import shutil
 import sys
+import threading
 import time
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -47,7 +47,7 @@ class VirtualDesktop(X11Desktop):
         self.size = (size[0], size[1])
         self._extra, self._cwd, self._timeout = dict(env or {}), str(Path(cwd or ".").absolute()), timeout
         self._folder: Folder | None = None
-        self._used = False
+        self._used, self._tree_lock = False, threading.Lock()
 
     def __enter__(self) -> Self:
         return self.start()
@@ -67,8 +67,12 @@ class VirtualDesktop(X11Desktop):
         """Start the screen and its apps, unless they are running. Returns when the last app has the focus."""
         if self.running:
             return self
+        if self._folder and not self._link:
+            with contextlib.suppress(DesktopError):  # Detached, and since ended.
+                self._connect(self._folder.ask("record")["record"]["env"], self._folder.handle)
+                return self
+        self.close()
         self._check()
-        self._disconnect()
         self._used = True
         try:
             self._folder = Folder.create()
@@ -96,14 +100,10 @@ class VirtualDesktop(X11Desktop):
         """The running desktop that `keep` named. Raises `DesktopError` if it is gone."""
         folder = Folder(handle)
         try:
-            folder.ask("ping")
+            record = folder.ask("record")["record"]
         except DesktopError:
             folder.end()
             raise
-        try:
-            record = json.loads((folder.path / "desktop.json").read_text())
-        except (OSError, ValueError) as error:
-            raise DesktopError(f"The virtual desktop {handle} is damaged ({error}): start a new one") from error
         desktop = cls(record["launch"], record["size"], cwd=record["cwd"])
         desktop._folder, desktop._used = folder, True
         desktop._connect(record["env"], handle)
@@ -175,7 +175,7 @@ class VirtualDesktop(X11Desktop):
             [openbox, "--sm-disable", "--config-file", settings, "--startup", "/bin/echo ready"], env, service=True
         )
         record = {"launch": self.launch_commands, "size": self.size, "cwd": self._cwd, "env": env}
-        (folder.path / "desktop.json").write_text(json.dumps(record))
+        folder.ask("record", record=record)
 
     def _start_app(self, command: list[str]) -> None:
         link, name = self._open(), shlex.join(command)
@@ -192,12 +192,19 @@ class VirtualDesktop(X11Desktop):
 
         while not link.x.wait(shown, 0.1):
             code = self._ask("status", pid=started["pid"])["code"]
+            if code == 0:  # It may have handed over to another process, which then has little left to do.
+                deadline = min(deadline, time.monotonic() + 15)
             if code or time.monotonic() > deadline:
-                fault = f"exited with status {code}" if code else f"showed no window in {self._timeout:g} s"
+                fault = f"exited with status {code}" if code else "showed no window in time"
                 output = Path(started["log"]).read_text(errors="replace")[-500:].strip()
                 raise DesktopError(f"{name!r} {fault}: check the command" + (output and f". It printed: {output}"))
         if window := self.foreground():
             self.wait_for_app(window, max(0, deadline - time.monotonic()))
+        # A window is mapped before it is drawn, and some then change their size.
+        deadline = time.monotonic() + 1
+        self.capture()
+        while self.wait_for_paint(0.1) and time.monotonic() < deadline:
+            self.capture()
 
 
 def _arguments(command: str | Sequence[str]) -> list[str]:

@@ -30,13 +30,14 @@ class Keeper:
         self.started: dict[int, subprocess.Popen[bytes]] = {}
         self.vital: list[subprocess.Popen[bytes]] = []
         self.sockets: set[str] = set()
-        self.callers: list[socket.socket] = []
+        self.caller: socket.socket | None = None
+        self.record: object = None
+        """What `attach` needs. It is not in a file, because an environment may hold secrets."""
 
     def serve(self, listener: socket.socket) -> None:
         while (self.kept or os.getppid() == self.owner) and all(process.returncode is None for process in self.vital):
             if select.select([listener], [], [], 0.1)[0]:
-                caller = listener.accept()[0]
-                self.callers = [caller]
+                self.caller = caller = listener.accept()[0]
                 with contextlib.suppress(OSError, ValueError):  # The caller died part-way.
                     caller.settimeout(5)
                     request = json.loads(caller.makefile().readline())
@@ -49,6 +50,9 @@ class Keeper:
     def answer(self, request: dict[str, Any]) -> dict[str, Any]:
         if request["verb"] == "keep":
             self.kept = True
+        elif request["verb"] == "record":
+            self.record = request.get("record", self.record)
+            return {"record": self.record}
         elif request["verb"] == "status":
             self.reap()
             return {"code": self.started[request["pid"]].returncode}
@@ -97,15 +101,18 @@ class Keeper:
         start = time.monotonic()
         asked: set[psutil.Process] = set()
         while self.reap() and time.monotonic() < start + 5 * _GRACE:
-            for process in psutil.Process().children(recursive=True):
+            processes = psutil.Process().children(recursive=True)
+            # Before any signal, as the end of one process brings others down.
+            for process in set(processes) - asked:
+                self.note_sockets(process)
+            for process in processes:
                 with contextlib.suppress(psutil.Error):
                     if process not in asked:
-                        asked.add(process)
-                        self.note_sockets(process)
                         process.terminate()
                         process.resume()
                     elif time.monotonic() > start + _GRACE:
                         process.kill()
+            asked.update(processes)
             signal.sigtimedwait([signal.SIGCHLD], 0.05)
         for path in self.sockets:
             with contextlib.suppress(OSError):

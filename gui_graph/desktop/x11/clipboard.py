@@ -12,8 +12,9 @@ from typing import Any
 
 from xcffib import xproto
 
+from gui_graph.desktop.programs import reap, without_model_keys
 from gui_graph.desktop.x11 import holder
-from gui_graph.desktop.x11.connection import Connection
+from gui_graph.desktop.x11.connection import PATIENCE, Connection
 from gui_graph.desktop.x11.holder import Content
 from gui_graph.errors import DesktopError
 
@@ -34,10 +35,12 @@ class Clipboard:
         self._app = 0
         self._answers: list[int] = []
         self._pieces = 0
+        self.saved = False
+        """Whether the selections held anything when they were last lent."""
         self.text: str | None = None
         """What the app gets if it asks now."""
-        self.reads = 0
-        """How many times it has taken that."""
+        self.requests = self.reads = 0
+        """How often it has asked for anything, and how often it has taken the text."""
         x.listeners.append(self._notice)
 
     def selects(self, window: int) -> bool:
@@ -57,7 +60,7 @@ class Clipboard:
             yield False
             return
         with self._held(saved) if saved else contextlib.nullcontext():
-            self._app = self._client(window)
+            self._app, self.saved = self._client(window), bool(saved)
             for selection in selections:
                 x.core.SetSelectionOwner(self._window, selection, xproto.Time.CurrentTime)
             try:
@@ -103,9 +106,9 @@ class Clipboard:
         kind, bits, data = x.typed_value(x.get(self._window, _INBOX, delete=True))
         if kind != x.atom("INCR"):
             return kind, bits, data
-        pieces = []
+        pieces: list[bytes] = []
         # Read to the end even after the deadline: an owner that is left part-way serves nobody else.
-        while data:
+        while not pieces or pieces[-1]:
             if not x.wait(lambda: self._pieces, _TIME_TO_SAVE):
                 raise TimeoutError
             self._pieces = 0
@@ -126,7 +129,7 @@ class Clipboard:
             process = subprocess.Popen(
                 [sys.executable, "-I", "-S", holder.__file__, str(socket), str(window)],
                 stdin=subprocess.PIPE, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL,
-                pass_fds=[socket], cwd="/", start_new_session=True,
+                pass_fds=[socket], cwd="/", env=without_model_keys(os.environ), start_new_session=True,
             )  # fmt: skip
         except OSError as error:
             raise DesktopError(f"Cannot start the process that keeps the clipboard: {error}") from error
@@ -135,11 +138,16 @@ class Clipboard:
             with open(os.devnull) as nothing:  # noqa: PTH123
                 os.dup2(nothing.fileno(), socket, inheritable=False)
             theirs.disconnect()
-        with process:
-            assert process.stdin
-            process.stdin.write(marshal.dumps(saved))
-            process.stdin.flush()
-            yield
+        reap(process)
+        assert process.stdin
+        try:
+            with process.stdin as orders:
+                orders.write(marshal.dumps(saved))
+                orders.flush()
+                yield
+        finally:
+            with contextlib.suppress(subprocess.TimeoutExpired):  # The next request reports the frozen server.
+                process.wait(PATIENCE)
 
     def _notice(self, event: Any) -> None:
         if isinstance(event, xproto.SelectionNotifyEvent):
@@ -152,10 +160,12 @@ class Clipboard:
     def _serve(self, request: Any) -> None:
         x, answer = self._x, None
         targets = [x.atom(name) for name in _TEXT]
+        ours = self._client(request.requestor) == self._app
+        self.requests += ours
         if request.target == x.atom("TARGETS"):
             answer = self._listing(targets)
         # A clipboard manager gets nothing: it would record the text, and its read would pass for the paste.
-        elif request.target in targets and self.text and self._client(request.requestor) == self._app:
+        elif request.target in targets and self.text and ours:
             answer = request.target, 8, self.text.encode()
             self.reads += 1
         if answer:

@@ -26,7 +26,6 @@ class X11Desktop:
 
     _link: "Link | None" = None
     _tree: "Tree | None" = None
-    _tree_lock = threading.Lock()
 
     def __init__(self, display: str | None = None, *, env: Mapping[str, str] | None = None) -> None:
         environment = without_model_keys(os.environ) if env is None else dict(env)
@@ -35,6 +34,7 @@ class X11Desktop:
             raise DesktopError("No X display: set DISPLAY, or pass --virtual")
         if display.removesuffix(".0") != environment.get("DISPLAY", "").removesuffix(".0"):
             environment.pop("WINDOWID", None)
+        self._tree_lock = threading.Lock()
         self._connect(environment | {"DISPLAY": display})
 
     def __enter__(self) -> Self:

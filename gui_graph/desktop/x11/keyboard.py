@@ -57,6 +57,8 @@ class Keyboard:
         return {character for character in set(text) if keysym(character) not in strokes}
 
     def type(self, text: str, check: Callable[[], None]) -> None:
+        if not text:
+            return
         layout, symbols, start = Layout(self._x), [keysym(character) for character in text], 0
         try:
             while start < len(symbols):
@@ -89,12 +91,7 @@ class Keyboard:
         if not self._windows.answers_pings(window.id):
             self._wait_until_asleep(window.pid, check)
             return True
-        deadline = time.monotonic() + timeout
-        while not self._windows.ping(window.id, 0.09):
-            check()
-            if time.monotonic() > deadline:
-                return False
-        return True
+        return self._windows.ping(window.id, timeout, check)
 
     def release(self) -> None:
         for keycode in held(self._x, XTEST_KEYBOARD):
@@ -133,6 +130,8 @@ class Keyboard:
                 self._lock(*(locks := wanted))
             needed = [layout.strokes[symbol] for mask, symbol in MODIFIER_KEYSYMS.items() if stroke.modifiers & mask]
             modifiers = [modifier.keycode for modifier in needed if modifier.keycode not in down]
+            if release and stroke.keycode in down:  # The server ignores a press of a key that is down.
+                x.fake(KEY_RELEASE, stroke.keycode)
             for keycode in (*modifiers, stroke.keycode):
                 x.fake(KEY_PRESS, keycode)
             for keycode in (stroke.keycode, *modifiers) if release else modifiers:

@@ -14,8 +14,10 @@ _FEW_FOREIGN = 8
 """Every borrowed key makes each app and the window manager reload the layout."""
 _PIECES = re.compile(r"\t|\n\Z|(?:[^\t\n]|\n(?!\Z)){1,40000}")
 """Tabs, a final newline, and the runs between them, each of which fits in one X request."""
-_TIME_TO_ASK = 1.0
-"""A browser answers a ping before its page has seen the keys, so only time shows that a paste was refused."""
+# A browser answers a ping before its page has seen the keys, so only silence shows that a paste was refused or is over.
+_TO_REFUSE, _TO_FINISH = 1.0, 0.03
+_TO_BE_SURE = 3.0
+"""A busy page that pasted after this would get what the user had copied."""
 
 
 class Typist:
@@ -38,8 +40,7 @@ class Typist:
         # An editor would add its own indentation to that of indented lines.
         if len(text) > _SHORT or ("\n" in text and re.search(r"^ ", text, re.MULTILINE)):
             return False
-        foreign = set() if text.isascii() else self._keyboard.lacks(text)
-        return len(foreign) <= _FEW_FOREIGN and all(one.isprintable() and ord(one) <= 0xFFFF for one in foreign)
+        return text.isascii() or len(self._keyboard.lacks(text)) <= _FEW_FOREIGN
 
     def _paste(self, text: str, check: Callable[[], None]) -> None:
         keyboard, clipboard = self._keyboard, self._clipboard
@@ -69,11 +70,16 @@ class Typist:
             self._keyboard.key(key, down)
         # From here a stop has to wait: with the selections back, the app would paste the user's own text.
         self._catch_up(lambda: None)
-        reads, timeout = 0, _TIME_TO_ASK
-        while self._x.wait(lambda: clipboard.reads > reads, timeout):  # noqa: B023
-            reads, timeout = clipboard.reads, 0.03
+        timeout = _TO_BE_SURE if clipboard.saved else _TO_REFUSE
+        if not self._x.wait(lambda: clipboard.reads, timeout):
+            return False
+        # A page may read the text twice: once for its script, and once to insert it.
+        for _ in range(10):
+            clipboard.requests = 0
             self._catch_up(lambda: None)
-        return reads > 0
+            if not self._x.wait(lambda: clipboard.requests, _TO_FINISH):
+                break
+        return True
 
     def _catch_up(self, check: Callable[[], None]) -> None:
         check()

@@ -1,9 +1,10 @@
 """Top-level windows, menus and tooltips, as the window manager and the toolkits describe them (EWMH)."""
 
 import contextlib
-import random
+import secrets
 import struct
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -20,7 +21,7 @@ _PROPERTIES = (
     "_NET_WM_PID", _TYPE, "_NET_WM_STATE", "WM_TRANSIENT_FOR", "_NET_FRAME_EXTENTS", "_GTK_FRAME_EXTENTS",
 )  # fmt: skip
 _SHELL = ("DESKTOP", "DOCK")
-_MENU = ("MENU", "POPUP_MENU", "DROPDOWN_MENU", "COMBO")
+_PASSIVE = ("DND", "NOTIFICATION", *_SHELL)
 _FROM_A_PAGER = 2
 """Window managers obey a pager's request for focus, and may ignore an application's."""
 
@@ -30,6 +31,7 @@ class Windows:
         """With `terminals`, look out for the window that this process prints to."""
         self._x, self._find_terminals = x, terminals
         self._token = self._pong = 0
+        self._unmapped = x.new_window()
         # Most toolkits answer a ping to the root's substructure; Qt, to its structure.
         events = (
             xproto.EventMask.SubstructureNotify | xproto.EventMask.StructureNotify | xproto.EventMask.PropertyChange
@@ -52,41 +54,48 @@ class Windows:
         else:
             x.core.ConfigureWindow(window.id, xproto.ConfigWindow.StackMode, [xproto.StackMode.Above])
             x.core.SetInputFocus(xproto.InputFocus.PointerRoot, window.id, xproto.Time.CurrentTime)
-        x.wait(lambda: self._has_keys(window.id) or not self._exists(window.id), 3)
+        x.wait(lambda: self._has_keys(window.id) or not self._box(*self._ask_box(window.id)), 3)
         if not self._has_keys(window.id):
             raise NoInputSent(f"The window {window.title!r} did not take the focus: it has closed, or is blocked")
 
     def menu_open(self) -> bool:
-        return bool(self._popups(_MENU))
+        # A menu swallows input by grabbing the pointer. So does a held button, but with no window to show for it.
+        return any(not tooltip for _, tooltip in self._popups()) and self._grabbed()
 
     def tooltips(self) -> list[Box]:
-        return self._popups(("TOOLTIP",))
+        return [box for box, tooltip in self._popups() if tooltip]
 
     def answers_pings(self, window: int) -> bool:
         return self._x.atom("_NET_WM_PING") in self._x.numbers(self._x.get(window, "WM_PROTOCOLS"))
 
-    def ping(self, window: int, timeout: float) -> bool:
+    def ping(self, window: int, timeout: float, check: Callable[[], None] = lambda: None) -> bool:
         """An app reads its events in order, so its answer shows that it has read all earlier input."""
         if not self.answers_pings(window):
             return True
         # Every client sees every answer, so ours must be told from those to other processes.
-        token = random.SystemRandom().randrange(1, 1 << 31)
+        self._token = token = 1 + secrets.randbits(30)
         self._x.message(window, 0, window, "WM_PROTOCOLS", self._x.atom("_NET_WM_PING"), token, window)
-        self._token = token
-        return self._x.wait(lambda: self._pong == token or not self._exists(window), timeout)
+        deadline = time.monotonic() + timeout
+        while not self._x.wait(
+            lambda: self._pong == token or not self._shown(window), min(0.05, deadline - time.monotonic())
+        ):
+            check()
+            if time.monotonic() >= deadline:
+                return False
+        return True
 
     def _notice(self, event: Any) -> None:
         if isinstance(event, xproto.ClientMessageEvent) and event.data.data32[1] == self._token:
             self._pong = self._token
 
-    def _exists(self, window: int) -> bool:
+    def _shown(self, window: int) -> bool:
         return bool(self._viewable([window]))
 
     def _managed(self) -> tuple[int, ...]:
         return self._x.numbers(self._x.get(self._x.root, "_NET_SUPPORTING_WM_CHECK"))
 
     def _has_keys(self, window: int) -> bool:
-        return self._active() == window and self._exists(window)
+        return self._active() == window and self._shown(window)
 
     def _active(self) -> int:
         x = self._x
@@ -126,13 +135,30 @@ class Windows:
     def _is(self, types: tuple[int, ...], names: tuple[str, ...]) -> bool:
         return any(self._x.atom(f"{_TYPE}_{name}") in types for name in names)
 
-    def _popups(self, kinds: tuple[str, ...]) -> list[Box]:
-        # Trying to grab the pointer would also reveal a menu, but sends the app events that it acts on.
-        x = self._x
-        popups = [window for window, popup in self._viewable(self._children()).items() if popup]
-        types = [(window, x.get(window, _TYPE)) for window in popups]
-        wanted = [window for window, cookie in types if self._is(x.numbers(cookie)[:1], kinds)]
-        return [box for cookies in [self._ask_box(window) for window in wanted] if (box := self._box(*cookies))]
+    def _popups(self) -> list[tuple[Box, bool]]:
+        """The windows on screen that bypass the window manager, each with whether it is a tooltip."""
+        x, found = self._x, []
+        asked = [
+            (
+                self._ask_box(window),
+                [x.get(window, name) for name in (_TYPE, "WM_CLIENT_LEADER", "_NET_WM_OPAQUE_REGION")],
+            )
+            for window, popup in self._viewable(self._children()).items()
+            if popup
+        ]
+        for place, cookies in asked:
+            box, (types, leader, opaque) = self._box(*place), map(x.numbers, cookies)
+            if box and box.right > 0 and box.bottom > 0 and box.area > 1 and not self._is(types, _PASSIVE):
+                # GTK4 calls its tooltips menus. Its real menus are opaque, and Chromium's have no leader.
+                gtk4_tooltip = self._is(types, ("MENU",)) and bool(leader) and not opaque
+                found.append((box, gtk4_tooltip or self._is(types, ("TOOLTIP",))))
+        return found
+
+    def _grabbed(self) -> bool:
+        """A grab for an unmapped window cannot succeed, so no app notices it; but the refusal says why."""
+        mode = xproto.GrabMode.Async
+        status = self._x.core.GrabPointer(False, self._unmapped, 0, mode, mode, 0, 0, 0).reply().status
+        return bool(status == xproto.GrabStatus.AlreadyGrabbed)
 
     def _ask_box(self, window: int) -> tuple[Any, Any]:
         return self._x.core.GetGeometry(window), self._x.core.TranslateCoordinates(window, self._x.root, 0, 0)
