@@ -55,7 +55,7 @@ class Action(BaseModel):
     """Whether it can change anything, and so may need approval."""
 
     type: str
-    description: str = Field("", max_length=2000, description="A few words on what this is for.")
+    description: str = Field(default="", max_length=2000, description="A few words on what this is for.")
 
     def moved(self, convert: Callable[[int, int], tuple[int, int]]) -> Self:
         """This action with each of its points passed through `convert`."""
@@ -103,15 +103,15 @@ class Click(PointerAction):
 
     type: Literal["click"] = "click"
     button: Button = "left"
-    count: int = Field(1, ge=1, le=3)
-    modifiers: Modifiers = Field([], description="Keys held during the click.")
+    count: int = Field(default=1, ge=1, le=3)
+    modifiers: Modifiers = Field(default=[], description="Keys held during the click.")
 
 
 class LongPress(PointerAction):
     """Hold the left button down for a while, then let go."""
 
     type: Literal["long_press"] = "long_press"
-    seconds: float = Field(1.0, gt=0, le=30)
+    seconds: float = Field(default=1.0, gt=0, le=30)
 
 
 class MouseDown(PointerAction):
@@ -153,7 +153,7 @@ class Scroll(PointerAction):
     needs_aim = False
     type: Literal["scroll"] = "scroll"
     direction: Direction
-    amount: int = Field(5, ge=1, le=100, description="Notches of the wheel.")
+    amount: int = Field(default=5, ge=1, le=100, description="Notches of the wheel.")
 
 
 class Type(Action):
@@ -161,7 +161,9 @@ class Type(Action):
 
     type: Literal["type"] = "type"
     text: Annotated[str, Field(min_length=1, max_length=MAX_TEXT), AfterValidator(_typable)]
-    speed: float | None = Field(None, ge=1, description="Characters a second, for a field that needs real keystrokes.")
+    speed: float | None = Field(
+        default=None, ge=1, description="Characters a second, for a field that needs real keystrokes."
+    )
 
 
 class Hotkey(Action):
@@ -205,7 +207,7 @@ class Wait(Action):
 
     has_effect = False
     type: Literal["wait"] = "wait"
-    seconds: float = Field(2.0, ge=0, le=MAX_SECONDS)
+    seconds: float = Field(default=2.0, ge=0, le=MAX_SECONDS)
 
 
 class WaitFor(Action):
@@ -213,11 +215,11 @@ class WaitFor(Action):
 
     has_effect = False
     type: Literal["wait_for"] = "wait_for"
-    text: str | None = Field(None, min_length=1, description="Text anywhere in the front window.")
-    name: str | None = Field(None, min_length=1, description="An element's whole name.")
-    window: str | None = Field(None, min_length=1, description="Part of a window's title.")
+    text: str | None = Field(default=None, min_length=1, description="Text anywhere in the front window.")
+    name: str | None = Field(default=None, min_length=1, description="An element's whole name.")
+    window: str | None = Field(default=None, min_length=1, description="Part of a window's title.")
     gone: bool = False
-    timeout: float = Field(10.0, ge=0, le=MAX_SECONDS)
+    timeout: float = Field(default=10.0, ge=0, le=MAX_SECONDS)
 
     @model_validator(mode="after")
     def _one_condition(self) -> Self:
@@ -284,7 +286,7 @@ class Finished(Action):
 
     has_effect = False
     type: Literal["finished"] = "finished"
-    answer: str = Field("", description="What the user asked to know, or what was done.")
+    answer: str = Field(default="", description="What the user asked to know, or what was done.")
     data: JsonValue = None
 
 

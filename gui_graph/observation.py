@@ -1,7 +1,10 @@
 """What is on a screen. Every point and box here is in screen pixels."""
 
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Literal, NamedTuple
+
+from gui_graph.displayable import Displayable
 
 
 class Point(NamedTuple):
@@ -26,6 +29,10 @@ class Box(NamedTuple):
     @property
     def height(self) -> int:
         return max(0, self.bottom - self.top)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        return self.width, self.height
 
     @property
     def area(self) -> int:
@@ -109,7 +116,7 @@ class Elements:
 
 
 @dataclass(frozen=True)
-class Observation:
+class Observation(Displayable):
     """The settled screen at one moment."""
 
     picture: str
@@ -125,3 +132,5 @@ class Observation:
     scene: str = ""
     """The same for recent observations that differ only by carets, clocks and video."""
     time: float = 0.0
+    path: Path | None = None
+    """Where the picture is. It is not stored, since an archive can move."""

@@ -33,6 +33,7 @@ class Options:
     max_tokens: int | None = _option(None, "Pause after this many tokens.", ge=1)
     max_seconds: float | None = _option(None, "Pause after this much running time.", gt=0)
     batch_size: int = _option(16, "The most actions taken from one reply.", ge=1, le=100)
+    judge_model: str | None = _option(None, "The id of a second model, which checks each claim of success.")
     model_timeout: float = _option(120.0, "Seconds to wait for one reply.", gt=0)
     model_retries: int = _option(4, "Further tries after a timeout, 429 or 5xx.", ge=0, le=20)
     input_price: float | None = _option(None, "Dollars per million input tokens, to report cost.", ge=0)

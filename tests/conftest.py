@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from tests.stage import COUNTER, Stage
+
 _OUTSIDE = (
     "DISPLAY", "WAYLAND_DISPLAY", "XDG_SESSION_TYPE", "XAUTHORITY", "WINDOWID", "DBUS_SESSION_BUS_ADDRESS",
     "OPENAI_", "ANTHROPIC_", "GOOGLE_API_KEY", "GEMINI_", "LANGSMITH_", "LANGCHAIN_", "GUI_GRAPH_",
@@ -27,3 +29,16 @@ def gui_graph_home(tmp_path_factory: pytest.TempPathFactory, monkeypatch: pytest
     home = tmp_path_factory.mktemp("home") / "gui-graph"
     monkeypatch.setenv("GUI_GRAPH_HOME", str(home))
     return home
+
+
+@pytest.fixture(scope="session")
+def _stage(_sealed):
+    with Stage() as stage:
+        yield stage
+
+
+@pytest.fixture
+def stage(_stage):
+    """A browser on a virtual desktop, showing buttons A and B, which count, and Dead, which does nothing."""
+    _stage.show(COUNTER)
+    return _stage

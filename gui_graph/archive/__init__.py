@@ -1,0 +1,1 @@
+"""The folder of runs: records, journals and pictures."""

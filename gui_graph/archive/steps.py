@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import JsonValue
 
 from gui_graph.actions import AnyAction
+from gui_graph.displayable import Displayable
 from gui_graph.observation import Element
 
 
@@ -57,7 +58,7 @@ UNSEEN = Outcome("done", "carried out, but the run was interrupted before its ef
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Displayable):
     """One action, with what led to it and what came of it."""
 
     id: str
@@ -72,13 +73,15 @@ class Step:
     before: str = ""
     """The archive's name for the observation that it started from."""
     after: str = ""
+    scene: str = ""
+    """That observation's scene, by which loops are noticed."""
     picture: Path | None = None
     """The screen that it started from."""
     picture_after: Path | None = None
     reply: str = ""
     usage: Usage = Usage()
     timing: dict[str, float] = field(default_factory=dict)
-    """Seconds spent in `model`, `check`, `act` and `settle`."""
+    """Seconds spent in `model`, `act` and `settle`."""
     approval: str = ""
     """`not_needed`, `approved`, `edited`, `rejected` or `blocked`."""
     time: float = 0.0

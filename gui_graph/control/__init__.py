@@ -1,0 +1,1 @@
+"""The controller, which is the only way to a desktop."""

@@ -1,0 +1,1 @@
+"""The LangGraph graph: its state, one module per node, and the wiring."""

@@ -1,0 +1,1 @@
+"""Making sense of pixels: change, motion, settling, text, and pictures for a model."""

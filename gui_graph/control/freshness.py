@@ -1,0 +1,131 @@
+"""Whether what an action was decided on still holds. Each check returns what changed, or "" if nothing did."""
+
+import time
+
+from gui_graph import actions
+from gui_graph.actions import Action
+from gui_graph.control.observer import Observer, content_area
+from gui_graph.errors import ArchiveError
+from gui_graph.observation import Box, Element, Observation, Point, Window
+from gui_graph.perception.change import real_changes
+from gui_graph.perception.motion import TICK
+from gui_graph.perception.watch import same_window
+
+KEYS = (actions.Type, actions.Hotkey, actions.KeyDown)
+VERDICTS = (actions.Finished, actions.GiveUp)
+PATCH = (40, 12)
+"""How far around a point the picture must be as it was."""
+
+
+def staleness(observer: Observer, action: Action, basis: Observation, now: Observation, *, whole: bool) -> str:
+    """`basis` is what the action was decided on, and `now` this step's observation.
+
+    With `whole`, the front window's content must hold as well as the action's target.
+    """
+    aimed = isinstance(action, actions.PointerAction) and not isinstance(action, actions.MouseUp)
+    if not (aimed or isinstance(action, KEYS + VERDICTS)):
+        return ""
+    try:
+        if whole or isinstance(action, VERDICTS):
+            if changed := content_change(observer, basis, patient=True):
+                return changed
+        else:
+            observer.watch.look()
+        if changed := _front_change(observer, basis):
+            return changed
+        if isinstance(action, KEYS):
+            return _focus_change(observer, basis if whole else now)
+        return next(filter(None, (_target_change(observer, point, basis, now) for point in points(action, now))), "")
+    except ArchiveError:
+        return "the picture that it was decided on is lost"
+
+
+def content_change(observer: Observer, basis: Observation, *, patient: bool) -> str:
+    """A small change may be a clock's first tick. If `patient`, wait and see; if not, let it pass for now."""
+    watch, old = observer.watch, observer.capture(basis)
+    taken = time.monotonic() - (time.time() - basis.time)
+    deadline = time.monotonic() + 2 * TICK + 0.3
+    watch.look()
+    while not (changed := _front_change(observer, basis)):
+        if watch.capture is old:
+            return ""
+        area = content_area(basis.window, basis.menu_open, basis.screen)
+        pointers = [basis.pointer, observer.desktop.pointer()]
+        ignored = observer.ignored(basis.elements, since=taken)
+        changes = real_changes(old.crop(area), watch.capture.like(old).crop(area), pointers, ignored)
+        undecided = all(map(observer.known.motion.undecided, changes))
+        if not changes or (undecided and not patient):
+            return ""
+        if not undecided or time.monotonic() > deadline or watch.stop.is_set():
+            return "the window's content changed"
+        watch.next_look()
+    return changed
+
+
+def points(action: Action, observation: Observation) -> list[Point]:
+    """Where a pointer action lands."""
+    if not isinstance(action, actions.PointerAction):
+        return []
+    found = [observation.pointer if action.x is None or action.y is None else Point(action.x, action.y)]
+    if isinstance(action, actions.Drag) and action.to_x is not None and action.to_y is not None:
+        found.append(Point(action.to_x, action.to_y))
+    return found
+
+
+def window_at(windows: tuple[Window, ...] | list[Window], point: Point) -> Window | None:
+    return next((window for window in windows if window.box.contains(point)), None)
+
+
+def _front_change(observer: Observer, basis: Observation) -> str:
+    front = observer.watch.window
+    if observer.watch.capture.box != basis.screen:
+        return "the screen's size changed"
+    if not same_window(basis.window, front):
+        return f'"{front.title}" came to the front' if front else "the front window went away"
+    if observer.desktop.menu_open() and not basis.menu_open:
+        return "a menu opened"
+    return ""
+
+
+def _focus_change(observer: Observer, seen: Observation) -> str:
+    was = seen.elements.focus
+    if was is None or seen.window is None:
+        return ""
+    focus = observer.desktop.focused(seen.window)
+    if focus is None or _same_element(was, focus, by_name=False):
+        return ""
+    return f"the focus moved from {was} to {focus}"
+
+
+def _target_change(observer: Observer, point: Point, basis: Observation, now: Observation) -> str:
+    watch, old = observer.watch, observer.capture(basis)
+    if watch.capture is old:
+        return ""
+    under = window_at(observer.desktop.windows(), point)
+    if not same_window(window_at(basis.windows, point), under):
+        return "another window is at that place"
+    patch = Box(point.x, point.y, point.x + 1, point.y + 1).grow(*PATCH)
+    in_front = basis.menu_open or same_window(under, basis.window)
+    was = basis.elements.at(point) if in_front and basis.elements.source == "tree" else None
+    if was is not None and was.is_control:
+        # Two buttons can look alike, so ask the tree which one this is; again, if the screen has moved on.
+        moved_on = real_changes(observer.capture(now), watch.capture, (), observer.ignored(now.elements))
+        hit = (observer.tree(watch.window) if moved_on else now.elements).at(point)
+        if hit is None or not _same_element(was, hit, by_name=True):
+            return f"{was} is no longer at that place"
+        if (was.value, was.states) != (hit.value, hit.states):
+            return ""  # That explains its new look.
+        patch = patch.clip(was.box)
+    ignored = watch.layers() + [(box, False) for box in observer.known.motion.video()]
+    if under is not None and not under.own:
+        ignored.insert(len(observer.desktop.windows()), (under.box, True))
+    pointers = [basis.pointer, now.pointer, observer.desktop.pointer()]
+    if real_changes(old.crop(patch), watch.capture.like(old).crop(patch), pointers, ignored):
+        return "its target looks different"
+    return ""
+
+
+def _same_element(was: Element, now: Element, *, by_name: bool) -> bool:
+    if "popup" in was.states:  # A menu that is opened again is built again.
+        return (was.role, was.name) == (now.role, now.name)
+    return was.key == now.key and (not by_name or (was.role, was.name) == (now.role, now.name))

@@ -1,0 +1,139 @@
+"""Turns an action into mouse and keyboard input."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from threading import Event
+from typing import Any
+
+from gui_graph import actions
+from gui_graph.actions import Action, Button
+from gui_graph.desktop.protocol import Desktop
+from gui_graph.errors import DesktopError, NoInputSent, Stopped
+from gui_graph.observation import Point
+from gui_graph.perception.watch import same_window
+
+RETRIES = 3
+DRAG_STEPS = 12
+DRAG_PACE = 0.012
+"""A drag is a gesture: toolkits start one, and find its target, only from motion that takes some time."""
+DRAG_REST = 0.08
+BUTTONS: dict[str, Button] = {"left button": "left", "right button": "right", "middle button": "middle"}
+
+
+class Hands:
+    """Knows what it holds down, and whether any input of the current action has left."""
+
+    def __init__(self, desktop: Desktop, stop: Event) -> None:
+        self.desktop, self.stop = desktop, stop
+        self.held: list[str] = []
+        self._sent = False
+
+    def send(self, action: Action, progress: Callable[[float], None] = lambda done: None) -> None:
+        """Raises `NoInputSent` only if nothing at all was pressed, after trying again."""
+        for tries_left in reversed(range(RETRIES + 1)):
+            self._sent = False
+            try:
+                return self._send(action, progress)
+            except NoInputSent as error:
+                if self._sent:
+                    raise DesktopError(str(error)) from error
+                if not tries_left:
+                    raise
+        return None
+
+    def release(self) -> None:
+        self.held.clear()
+        self.desktop.release()
+
+    def _send(self, action: Action, progress: Callable[[float], None]) -> None:
+        if isinstance(action, actions.PointerAction) and action.x is not None and action.y is not None:
+            self._move(Point(action.x, action.y))
+        match action:
+            case actions.Click():
+                with self._holding(action.modifiers):
+                    for _ in range(action.count):
+                        with self._holding([f"{action.button} button"]):
+                            pass
+            case actions.LongPress():
+                with self._holding(["left button"]):
+                    self._pause(action.seconds)
+            case actions.MouseDown() | actions.MouseUp():
+                self._press(f"{action.button} button", isinstance(action, actions.MouseDown))
+            case actions.KeyDown() | actions.KeyUp():
+                self._press(action.key, isinstance(action, actions.KeyDown))
+            case actions.Hotkey():
+                with self._holding(action.keys):
+                    pass
+            case actions.Scroll():
+                self._input(self.desktop.scroll, action.direction, action.amount)
+            case actions.Drag(to_x=int(x), to_y=int(y)):
+                self._drag(Point(x, y), action.button)
+            case actions.Type():
+                self._type(action, progress)
+
+    def _drag(self, end: Point, button: Button) -> None:
+        with self._holding([f"{button} button"]):
+            self._pause(DRAG_REST)
+            self._move(end)
+
+    def _move(self, end: Point) -> None:
+        if not any(name in BUTTONS for name in self.held):
+            return self.desktop.move(end)
+        start = self.desktop.pointer()
+        try:
+            for step in range(1, DRAG_STEPS + 1):
+                share = step / DRAG_STEPS
+                self.desktop.move(Point(*(round(a + (b - a) * share) for a, b in zip(start, end, strict=True))))
+                self._pause(DRAG_PACE)
+            # The target accepts a drop only in answer to motion over it, which it may have been too busy for.
+            for point in (Point(end.x + (1 if start.x > end.x else -1), end.y), end):
+                if window := self.desktop.foreground():
+                    self.desktop.wait_for_app(window, 1.0)
+                self.desktop.move(point)
+                self._pause(DRAG_REST)
+        except Stopped:
+            self.desktop.move(start)  # So that it is not dropped wherever it had got to.
+            raise
+        return None
+
+    def _type(self, action: actions.Type, progress: Callable[[float], None]) -> None:
+        window = self.desktop.foreground()
+
+        def check() -> None:
+            self._pause(0)
+            if not same_window(window, self.desktop.foreground()):
+                raise Stopped("another window came to the front")
+
+        if action.speed is None:
+            return self._input(self.desktop.type, action.text, check=check)
+        for place, character in enumerate(action.text):
+            if place:
+                self._pause(1 / action.speed)
+                check()
+            self._input(self.desktop.type, character, keystrokes=True)
+            progress((place + 1) / len(action.text))
+        return None
+
+    @contextmanager
+    def _holding(self, names: Sequence[str]) -> Iterator[None]:
+        with ExitStack() as releases:
+            for name in names:
+                if name not in self.held:
+                    self._press(name, True)
+                    releases.callback(self._press, name, False)
+            yield
+
+    def _press(self, name: str, down: bool) -> None:
+        if name in BUTTONS:
+            self._input(self.desktop.button, BUTTONS[name], down)
+        else:
+            self._input(self.desktop.key, name, down)
+        self.held = [other for other in self.held if other != name] + [name] * down
+
+    def _input(self, method: Callable[..., None], *args: Any, **kwargs: Any) -> None:
+        method(*args, **kwargs)
+        self._sent = True
+
+    def _pause(self, seconds: float) -> None:
+        if self.stop.wait(seconds):
+            raise Stopped("the run was stopped")

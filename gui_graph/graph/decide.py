@@ -1,0 +1,117 @@
+"""Set the next action: the next of a batch, or else from the decider."""
+
+import time
+from collections.abc import Sequence
+from concurrent.futures import wait
+
+from gui_graph import actions, events
+from gui_graph.actions import Action
+from gui_graph.archive.steps import Usage
+from gui_graph.control import finding, freshness
+from gui_graph.control.jobs import in_background
+from gui_graph.errors import ArchiveError, UsageError
+from gui_graph.graph.session import Session
+from gui_graph.graph.state import AgentState, Planned, Terms, dropped, ended, paused, think_again
+from gui_graph.models.decider import Decider, Decision, Situation
+from gui_graph.observation import Observation
+
+MOST_UNUSABLE = 3
+RESTLESS = 3
+"""After this many dropped decisions in a row, only an action's target has to hold."""
+MOST_DROPPED = 8
+_LAST_WORDS = (actions.Finished, actions.GiveUp, actions.AskUser)
+_LOOKS = (actions.Zoom, actions.Screenshot)
+
+
+def decide(state: AgentState, session: Session) -> AgentState:
+    if spent := _spent_budget(state, session):
+        return spent
+    if state["plan"]:
+        following, *rest = state["plan"]
+        return {"action": following["action"], "terms": following["terms"], "plan": rest, "thought": ""}
+    if state["dropped"] >= MOST_DROPPED:
+        return paused("screen_unstable", f"The screen changed under {MOST_DROPPED} decisions in a row.")
+    resumed, observer = not session.looking, session.core.observer
+    try:
+        observation = observer.load(state["observation"])
+        if resumed and (session.news or freshness.content_change(observer, observation, patient=False)):
+            return think_again(state["notice"])
+    except ArchiveError:
+        return think_again(state["notice"])
+    history = session.run.journal.history(state["head"])
+    situation = Situation(state["instruction"], observation, observer.image, history, state["notice"], state["memory"])
+    decision = consult(session.setup.decider, situation, session, state["step"], watch=state["dropped"] < RESTLESS)
+    if isinstance(decision, str):
+        return dropped(state, state["notice"]) if decision else think_again(state["notice"])
+    used: AgentState = {"spent": state["spent"] | {"tokens": state["spent"]["tokens"] + decision.usage.total_tokens}}
+    try:
+        batch, notice = _batch(decision, observation, session.options.batch_size)
+    except UsageError as problem:
+        return used | _unusable(state, str(problem), session)
+    terms = Terms(basis=state["observation"], whole=False, approval="")
+    plan = [Planned(action=finding.unnumbered(it).model_dump(mode="json"), terms=terms) for it in batch[1:]]
+    return {
+        **used, "action": batch[0].model_dump(mode="json"), "terms": terms | {"whole": state["dropped"] < RESTLESS},
+        "plan": plan, "thought": decision.thought[:4000], "memory": decision.memory, "notice": notice, "unusable": 0,
+    }  # fmt: skip
+
+
+def consult(decider: Decider, situation: Situation, session: Session, number: int, *, watch: bool) -> Decision | str:
+    """The decision; or, if it was abandoned, what changed on the screen ("" for a stop)."""
+    observer, began, decision, changed = session.core.observer, time.monotonic(), Decision(), ""
+    session.emit(events.ModelCallStarted, number)
+    call = in_background(lambda: decider.decide(situation))
+    try:
+        moved = False
+        while not wait([call], 0.04).done:
+            if session.stop.is_set() or changed:
+                decision = Decision(usage=Usage(model_calls=1))
+                return changed
+            # Looking all the while also teaches us what moves by itself.
+            moved = observer.watch.look() or moved
+            if watch and moved and time.monotonic() - began > 0.2:
+                changed, moved = freshness.content_change(observer, situation.observation, patient=False), False
+        decision = call.result()
+        return decision
+    finally:
+        situation.abandoned.set()
+        seconds = time.monotonic() - began
+        session.run.journal.call(decision.usage, seconds, decision.reply)
+        session.emit(events.ModelCallEnded, number, decision.thought, tuple(decision.actions), decision.usage, seconds)
+        if changed and not decision.actions:
+            session.emit(events.Notice, f"Asking again, because {changed}.")
+
+
+def _batch(decision: Decision, observation: Observation, size: int) -> tuple[Sequence[Action], str]:
+    """The actions that may run before the model looks again, and what it is told about the others."""
+    if not decision.actions:
+        raise UsageError(decision.problem or "it holds no action")
+    batch: list[Action] = []
+    for action in decision.actions:
+        unseen = any(not isinstance(earlier, actions.Remember) for earlier in batch)
+        if len(batch) == size or (unseen and isinstance(action, freshness.VERDICTS)):
+            return batch, f"From {action.type} on, your last reply was left out. Look at the result first."
+        batch.append(finding.aim(action, observation))
+        if isinstance(action, _LAST_WORDS + _LOOKS) and len(batch) < len(decision.actions):
+            return batch, f"What came after {action.type} in your last reply was left out."
+    return batch, ""
+
+
+def _unusable(state: AgentState, problem: str, session: Session) -> AgentState:
+    count, notice = state["unusable"] + 1, f"Your last reply was unusable, so nothing was done: {problem}"
+    session.emit(events.Notice, f"The reply was unusable: {problem}")
+    if count >= MOST_UNUSABLE:
+        return ended("failed", "unusable_replies", f"The model gave {count} unusable replies in a row: {problem}")
+    return think_again(notice) | {"unusable": count}
+
+
+def _spent_budget(state: AgentState, session: Session) -> AgentState | None:
+    options, spent = session.options, state["spent"]
+    for code, used, limit, unit in (
+        ("step_budget", spent["steps"], options.max_steps, "steps"),
+        ("token_budget", spent["tokens"], options.max_tokens, "tokens"),
+        ("time_budget", spent["seconds"], options.max_seconds, "seconds"),
+    ):
+        if limit is not None and used >= limit:
+            return paused(code, f"The budget of {limit:g} {unit} is spent.")
+    return None

@@ -1,0 +1,112 @@
+"""What one `stream` of the graph holds: the run's lock, the desktop, and the controller."""
+
+import uuid
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from threading import Event, RLock
+from typing import Any
+
+from gui_graph import events
+from gui_graph.archive.runs import INTERRUPTED, Record, Run
+from gui_graph.archive.steps import Note
+from gui_graph.control.core import Core
+from gui_graph.errors import ArchiveError
+from gui_graph.graph.desktops import desktop_for
+from gui_graph.graph.setup import Setup
+from gui_graph.observation import Observation
+from gui_graph.options import Approval
+
+SESSION = "__gui_graph_session"
+STOP = "__gui_graph_stop"
+MAPPED = "__gui_graph_mapped"
+"""Keys of `configurable`. LangGraph stores none that begin with two underscores."""
+
+DESKTOP_GONE = (
+    "The desktop that the earlier steps used is gone, and this is another. "
+    "Its apps have been started afresh, and whatever was not saved is lost."
+)
+
+
+class Session:
+    """Opens each thing when a node first needs it, since only the state says which run this is."""
+
+    def __init__(self, setup: Setup, stop: Event, *, mapped: bool) -> None:
+        self.setup, self.options, self.stop = setup, setup.options, stop
+        self.mapped = mapped
+        """The input was made for this call, and is not a parent's own state."""
+        self.busy = RLock()
+        """Held while a node is at work, so that nothing is closed under it."""
+        self.closed = self.nested = False
+        self.task_id = self.driver = ""
+        self.write: Callable[[Any], None] = lambda event: None
+        self.settled: Observation | None = None
+        """What `verify` has just seen, which spares `screenshot` a second look."""
+        self.news: list[str] = []
+        """What the model must be told before anything more is done."""
+        self._stack = ExitStack()
+        self._run: Run | None = None
+        self._core: Core | None = None
+
+    def open(self, run_id: str, new: Record | None = None) -> Run:
+        if self._run is None or self._run.id != run_id:
+            self._stack.close()
+            self._run, self._core = self._stack.enter_context(self.setup.archive.drive(run_id, new)), None
+            self._stack.callback(self._leave)
+            self.emit(events.RunStarted, self._run.instruction)
+        return self._run
+
+    @property
+    def run(self) -> Run:
+        assert self._run is not None
+        return self._run
+
+    @property
+    def looking(self) -> bool:
+        """Whether this session has opened the desktop yet."""
+        return self._core is not None
+
+    @property
+    def core(self) -> Core:
+        if self._core is None:
+            setup, run, known = self.setup, self.run, self.run.record.desktop
+            desktop = self._stack.enter_context(desktop_for(run, setup.desktop, setup.archive))
+            core = Core(
+                desktop, run, self.stop, setup.recollection(desktop),
+                elements=self.options.elements, hooks=setup.hooks, tools=setup.tools,
+            )  # fmt: skip
+            self._stack.enter_context(core.driving())
+            self._core = core
+            if known and known.id != desktop.id and run.journal.tip:
+                self.news.append(DESKTOP_GONE)
+            if run.record.held:
+                self.news.append(f"While the run was paused, these were let go: {', '.join(run.record.held)}.")
+        return self._core
+
+    @property
+    def approval(self) -> Approval:
+        mode = self.options.approval or ("risky" if self.core.desktop.virtual else "always")
+        return "risky" if mode == "always" and self.run.record.allow_rest else mode
+
+    def emit(self, kind: Callable[..., events.Event], *fields: Any) -> None:
+        self.write(kind(self.run.id, *fields))
+
+    def tell(self, head: str) -> str:
+        """Puts the news into the history after `head`, and returns the new head."""
+        while self.news:
+            head = self.run.journal.note(Note(uuid.uuid4().hex, "system", self.news[0]), head)
+            self.emit(events.Notice, self.news.pop(0))
+        return head
+
+    def save(self, **changes: Any) -> None:
+        held = {"held": list(self._core.hands.held)} if self._core and not self.news else {}
+        self.run.save(usage=self.run.journal.usage, **held, **changes)
+
+    def close(self) -> None:
+        with self.busy:
+            self.closed = True
+            self._stack.close()
+
+    def _leave(self) -> None:
+        if self.run.status == "running":  # A breakpoint, a drain, a cancelled task or an exception.
+            with suppress(ArchiveError):  # An unlocked run that says "running" is read as interrupted too.
+                self.save(status="paused", reason=INTERRUPTED)

@@ -1,0 +1,82 @@
+"""What a graph is built from: the arguments of `create_gui_agent`, checked once."""
+
+import os
+from collections.abc import Callable, Sequence
+from dataclasses import asdict
+from typing import Any
+from urllib.parse import urlsplit
+
+from langchain_core.language_models import BaseChatModel
+from langchain_core.tools import BaseTool, tool
+
+from gui_graph.archive.archive import Archive
+from gui_graph.control.observer import Recollection
+from gui_graph.control.policy import AnyHook, Hook
+from gui_graph.desktop import Desktop
+from gui_graph.errors import UsageError
+from gui_graph.graph.claims import ResponseFormat
+from gui_graph.models.chat import ChatDecider
+from gui_graph.models.decider import Decider
+from gui_graph.options import Options
+
+Model = str | BaseChatModel | Decider
+
+
+class Setup:
+    """Shared by every run of one graph. `options` are the fields of `Options`."""
+
+    def __init__(
+        self,
+        model: Model,
+        *,
+        desktop: Desktop | Callable[[], Desktop] | None = None,
+        tools: Sequence[BaseTool | Callable[..., Any]] = (),
+        hooks: Sequence[AnyHook] = (),
+        success: Callable[..., object] | None = None,
+        judge: Model | None = None,
+        response_format: type | dict[str, Any] | None = None,
+        archive: str | os.PathLike[str] | Archive | None = None,
+        **options: Any,
+    ) -> None:
+        if not isinstance(hooks, Sequence) or not all(isinstance(hook, Hook) or callable(hook) for hook in hooks):
+            raise UsageError("hooks= takes a list of Hook objects or functions.")
+        if success is not None and not callable(success):
+            raise UsageError("success= takes a function.")
+        self.options = Options.check(**options)
+        self.model, self.desktop, self.hooks, self.success = model, desktop, hooks, success
+        self.tools = [it if isinstance(it, BaseTool) else tool(it) for it in tools]
+        self.response_format = None if response_format is None else ResponseFormat(response_format)
+        self.archive = Archive(archive)
+        self.decider = self._decider(model, self.tools, self.response_format.schema if self.response_format else None)
+        self._needs = dict(tools=tools, hooks=hooks, success=success, judge=judge, response_format=response_format)  # noqa: C408
+        judge = judge or self.options.judge_model
+        self.judge = None if judge is None else self._decider(judge, (), None)
+        self._recollection = ("", Recollection())
+
+    def recollection(self, desktop: Desktop) -> Recollection:
+        """What was learnt of this screen, if it is the one that was driven last."""
+        latest = self._recollection
+        if latest[0] != desktop.id:
+            self._recollection = latest = (desktop.id, Recollection())
+        return latest[1]
+
+    def remembered(self) -> dict[str, Any]:
+        """The fields of a run's record that let `gui-graph resume` do without flags."""
+        options = asdict(self.options)
+        if isinstance(self.model, str) and (url := self.options.base_url):
+            parts = urlsplit(url)  # A key can ride in the address.
+            options["base_url"] = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()
+        else:
+            options["base_url"] = None
+        return {
+            "model": self.model if isinstance(self.model, str) else None,
+            "options": options,
+            "needs": [name for name, given in self._needs.items() if given],
+        }
+
+    def _decider(self, model: Model, tools: Sequence[BaseTool], schema: dict[str, Any] | None) -> Decider:
+        if isinstance(model, str | BaseChatModel):
+            return ChatDecider(model, self.options, tools=tools, response_schema=schema)
+        if not isinstance(model, Decider):
+            raise UsageError(f"The model must be an id, a chat model or a decider, not {type(model).__name__}.")
+        return model
