@@ -1,0 +1,113 @@
+"""One application: the way to it, and what is still known of it from the last read."""
+
+import asyncio
+import time
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from dbus_fast import Message
+
+from gui_graph.desktop.atspi import vocabulary as v
+from gui_graph.desktop.atspi.link import Call, Link, connect
+from gui_graph.desktop.atspi.node import Node
+
+Facts = dict[v.Question, Any]
+
+
+class App:
+    def __init__(self, link: Link) -> None:
+        self.shared = self.link = link
+        """`shared` goes through the bus, as events do. `link` is direct where the app offers that."""
+        self.lock = asyncio.Lock()
+        self.toolkit = ""
+        """`gtk3`, `gtk4`, `qt`, `chromium`, `office`, or another's own name."""
+        self.deadline = 0.0
+        self.cut = False
+        self.focus_path: str | None = None
+        """What last said that it had the focus."""
+        self.focus_moves = 0
+        self.known: dict[str, Facts] = {}
+        self.shaken: set[str] = set()
+        """What has moved since the last read, or is inside something that has."""
+        self._earlier: dict[str, Facts] = {}
+        self._changed: set[str] = set()
+        self._stale: set[str] = set()
+
+    @property
+    def late(self) -> bool:
+        return time.monotonic() >= self.deadline
+
+    async def reach(self, deadline: float) -> list[str] | None:
+        """The top-level objects, with every event up to now heard. None if the app does not answer."""
+        self.deadline = deadline
+        # An app that still owes answers from an earlier read is frozen. It gets no more questions until it pays.
+        grace = time.monotonic() + 0.01
+        if not (await self.shared.drain(grace) and await self.link.drain(grace)):
+            return None
+        if not self.link.bus.connected:
+            self.link = self.shared
+        if not self.toolkit:
+            await self._greet()
+        tops = await self.shared.one(v.ROOT, v.CHILDREN, deadline=deadline) if self.toolkit else None
+        return None if tops is None else [path for _, path in tops]
+
+    async def _greet(self) -> None:
+        toolkit, name, address = await self.ask([(v.ROOT, question, ()) for question in (v.TOOLKIT, v.NAME, v.ADDRESS)])
+        if toolkit is None:
+            return
+        self.toolkit = "office" if name == "soffice" else {"gtk": "gtk3", "GTK": "gtk4"}.get(toolkit, toolkit.lower())
+        if address and address.startswith("unix:") and (bus := await connect(address, 0.3)):
+            self.link = Link(bus, self.shared.peer)
+
+    def hear(self, event: Message) -> None:
+        path, detail = event.path or "", event.body[0] if event.body else ""
+        if path in self.known or path in self._earlier:
+            self._changed.add(path)
+        elif event.member == "ChildrenChanged":
+            self._changed.add("")
+        if event.member in ("ActiveDescendantChanged", "SelectionChanged") or detail == "focused":
+            self.focus_moves += 1
+        if detail == "focused" and event.body[1]:
+            self.focus_path = path
+
+    def begin(self) -> None:
+        """Start a read, in which only what `recall` hands over counts as known."""
+        self._earlier, self.known = self.known, {}
+        self._stale, self._changed = self._changed, set()
+        self.cut, self.shaken = False, set()
+
+    def recall(self, path: str, parent: Node | None) -> Facts:
+        """What must still be true of that object.
+
+        Only a web page reports every change of name, state and children. Nothing reports a change of place.
+        """
+        earlier = self._earlier.get(path, {})
+        if parent and parent.page and path not in self._stale and parent.path not in self._stale:
+            facts = {question: earlier[question] for question in earlier.keys() & _REPORTED}
+            if "" in self._stale:
+                facts.pop(v.ANY_SHOWING, None)
+        else:
+            facts = {v.ROLE: earlier[v.ROLE]} if v.ROLE in earlier else {}
+        self.known[path] = facts = {question: answer for question, answer in facts.items() if answer is not None}
+        return facts
+
+    def moved(self, node: Node) -> bool:
+        return bool(self._earlier.get(node.path, {}).get(v.EXTENTS) != node.facts.get(v.EXTENTS))
+
+    async def ask(self, calls: Sequence[Call]) -> list[Any]:
+        return [None] * len(calls) if self.late or not calls else await self.link.ask(calls, self.deadline)
+
+    async def learn(self, wanted: Iterable[tuple[Node, v.Question]]) -> None:
+        """Add to the nodes' facts those answers that they lack."""
+        missing = [(node, question) for node, question in wanted if question not in node.facts]
+        answers = await self.ask([(node.path, question, ()) for node, question in missing])
+        for (node, question), answer in zip(missing, answers, strict=True):
+            node.facts[question] = answer
+
+    def close(self) -> None:
+        self.shared.close()
+        if self.link is not self.shared:
+            self.link.bus.disconnect()
+
+
+_REPORTED = {v.ROLE, v.STATE, v.NAME, v.CHILDREN, v.DESCRIPTION, v.RELATIONS, v.ATTRIBUTES, v.ANY_SHOWING}

@@ -1,0 +1,121 @@
+"""One window's reads, and what each leaves for the next."""
+
+import asyncio
+import re
+import time
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from gui_graph.desktop.atspi import vocabulary as v
+from gui_graph.desktop.atspi.app import App
+from gui_graph.desktop.atspi.frames import find_frames
+from gui_graph.desktop.atspi.listing import element, innermost_focus, listing
+from gui_graph.desktop.atspi.node import NOWHERE, Node, path_of
+from gui_graph.desktop.atspi.walk import own_name, role_of, walk
+from gui_graph.desktop.atspi.wording import find_names, read_values
+from gui_graph.observation import Element, Elements, Window
+
+
+class View:
+    def __init__(self) -> None:
+        self.awaited: str | None = "app"
+        """What the last read lacked that should come soon."""
+        self.given_up: str | None = None
+        self._nodes: list[Node] = []
+        self._focus: Node | None = None
+        self._moment: object = None
+        """Changes when the focus may have."""
+
+    async def read(self, app: App | None, window: Window, deadline: float) -> Elements:
+        if app is None:
+            self.awaited = "app" if self.awaited and not self.given_up and _has_toolkit(window.pid) else None
+            return Elements()
+        self.awaited = None
+        tops = await self._catch_up(app, deadline)
+        return Elements(cut=True) if tops is None else await self._read(app, tops, window)
+
+    async def focused(self, app: App, window: Window, deadline: float) -> Element | None:
+        if (tops := await self._catch_up(app, deadline)) is None:
+            return None
+        if (old := self._focus) and self._moment == (app, app.focus_moves, window.box, tops) and not old.key:
+            node = replace(old, facts={v.ROLE: old.kind, v.CHILDREN: old.facts.get(v.CHILDREN)}, value="")
+            questions = old.facts.keys() & {v.STATE, v.EXTENTS, v.NAME}
+            await app.learn((node, question) for question in questions)
+            if all(node.facts[question] == old.facts[question] for question in questions) and not old.children:
+                await read_values(app, [node])
+                return element(replace(node, name=old.name), app.link.peer, focused=True)
+        return (await self._read(app, tops, window)).focus
+
+    async def _catch_up(self, app: App, deadline: float) -> list[str] | None:
+        tops = await app.reach(deadline)
+        page = next((node for node in self._nodes if node.kind == v.WEB_PAGE and node.children), None)
+        if tops is None or page is None or app.toolkit != "chromium":
+            return tops
+        await _flush(app, page)
+        return await app.reach(deadline)
+
+    async def _read(self, app: App, tops: list[str], window: Window) -> Elements:
+        self._moment = app, app.focus_moves, window.box, tops
+        app.begin()
+        nodes = await walk(app, await find_frames(app, tops, window))
+        cells = [cell for node in nodes for cell in node.children if cell.key]
+        focus = innermost_focus(nodes + cells)
+        if focus is None and (focus := await _focus_out_of_view(app, nodes)):
+            nodes.append(focus)
+        if focus and focus.role in v.HOLDERS:
+            await app.learn([(focus, v.NAME)])
+            focus.name = own_name(focus, app.toolkit)
+        await read_values(app, nodes)
+        await find_names(app, nodes)
+        self._nodes, self._focus, self.awaited = nodes, focus, None if app.late else _awaited(app, nodes)
+        return listing(nodes + cells, focus, app.link.peer, app.cut or app.late)
+
+
+async def _flush(app: App, page: Node) -> None:
+    """Have Chromium bring a page's tree up to date, which it otherwise puts off for as long as half a second.
+
+    A hit test makes the page report at once. Until it has, a hit test answers with the result of the one before if
+    that covers the point. So we leave the whole page as the last result, and ask until the answer is something else.
+    """
+    marks = [node.box.centre for node in page.descendants() if node.box.area and not node.children and not node.popup]
+    outside = (page.path, v.HIT, (-1, -1, v.SCREEN))
+    for attempt in range(40 if marks else 0):
+        mark = marks[(len(marks) // 2 + attempt // 4 * 7) % len(marks)]
+        (hit,) = await app.ask([(page.path, v.HIT, page.from_screen(*mark))])
+        if path_of(hit) != page.path:
+            if attempt == 0 and path_of(hit):  # The last result was not ours, so there is nothing to tell by.
+                await asyncio.sleep(0.02)
+            break
+        await asyncio.sleep(0.001 + attempt / 5000)
+    await app.ask([outside])
+
+
+async def _focus_out_of_view(app: App, nodes: list[Node]) -> Node | None:
+    """Keys go to a field even when it is scrolled out of sight."""
+    if not nodes or not app.focus_path or not (app.toolkit == "chromium" or nodes[0].state & v.ACTIVE):
+        return None
+    node = Node(app.focus_path, {}, nodes[0], box=NOWHERE)
+    await app.learn((node, question) for question in (v.STATE, v.ROLE, v.NAME))
+    node.role, node.name = role_of(node), own_name(node, app.toolkit)
+    return node if node.state & v.FOCUSED else None
+
+
+def _awaited(app: App, nodes: list[Node]) -> str | None:
+    if not nodes:
+        return "frame"
+    if app.toolkit != "chromium":
+        return None
+    page = next((node for node in nodes if node.kind == v.WEB_PAGE and not node.popup), None)
+    if page is None:
+        return "page"
+    return page.path if page.state & v.BUSY and not page.children else None
+
+
+def _has_toolkit(pid: int | None) -> bool:
+    """Whether the process is young, and has loaded a library that will put it on the bus."""
+    with suppress(OSError):
+        maps = Path(f"/proc/{pid}/maps")
+        if time.time() - maps.parent.stat().st_mtime < 30:
+            return bool(re.search(rb"libatk-bridge|libgtk-4|libQt\dGui", maps.read_bytes()))
+    return False

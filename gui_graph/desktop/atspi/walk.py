@@ -1,0 +1,174 @@
+"""The walk over what is visible: a level at a time, so that a whole level's questions travel together."""
+
+from collections.abc import Iterator
+
+from gui_graph.desktop.atspi import vocabulary as v
+from gui_graph.desktop.atspi.app import App
+from gui_graph.desktop.atspi.frames import ANYWHERE
+from gui_graph.desktop.atspi.node import Node
+from gui_graph.desktop.atspi.tables import LONG, narrow, sheet_cells, view_cells
+
+MOST_NODES = 4000
+_CLIPPING = {v.SCROLL_PANE, v.VIEWPORT, v.WEB_PAGE}
+_WHOLE = {"button", "checkbox", "radio", "link", "menuitem", "option", "heading", "text", "image"}
+"""Once one of these has a name, its children only repeat it."""
+_OPAQUE = {"password", "slider", "progressbar", "terminal"}
+
+
+async def walk(app: App, frames: list[Node]) -> list[Node]:
+    """The visible nodes, parents first, each with its role, box and own name."""
+    found: list[Node] = []
+    level = frames
+    while level:
+        level = await _visible(app, level)
+        found += level
+        await app.learn((node, v.NAME) for node in level if node.role not in v.HOLDERS)
+        for node in level:
+            node.name = own_name(node, app.toolkit)
+        if app.late or len(found) > MOST_NODES:
+            app.cut = True
+            break
+        level = await _children(app, [node for node in level if _opens(node, app.toolkit)])
+    return found
+
+
+async def _visible(app: App, level: list[Node]) -> list[Node]:
+    paged = [node for node in level if node.page]
+    await app.learn((node, v.EXTENTS) for node in paged)
+    for node in paged:
+        # Whether it shows follows from its place and its ancestors' places.
+        if app.moved(node) or (node.parent and node.parent.path in app.shaken):
+            app.shaken.add(node.path)
+            node.facts.pop(v.STATE, None)
+    await app.learn((node, v.STATE) for node in level)
+    showing = v.VISIBLE if app.toolkit == "gtk4" else v.SHOWING
+    level = [node for node in level if node.state & showing] + await _floating(app, paged)
+    await app.learn((node, v.ROLE) for node in level)
+    # Extents cost GTK 3 a trip to the X server, and a plain container's tell us nothing.
+    plain = (v.FILLER, v.PANEL) if app.toolkit == "gtk3" else ()
+    await app.learn((node, v.EXTENTS) for node in level if node.kind not in plain or node.state & v.FOCUSED)
+    kept = []
+    for node in level:
+        node.role = role_of(node)
+        if node.role != "decoration" and _place(node, app.toolkit):
+            kept.append(node)
+            if node.parent:
+                node.parent.children.append(node)
+    return kept
+
+
+async def _floating(app: App, paged: list[Node]) -> list[Node]:
+    """The scrolled-out parts of a page that hold something fixed in view, as headers and footers do."""
+    ends = [
+        node
+        for node in paged
+        if not node.state & v.SHOWING
+        and node.state & v.VISIBLE
+        and node.parent
+        and node.parent.role in ("group", "document")
+        and node.parent.kind != v.TABLE_ROW
+        and (kin := node.parent.facts[v.CHILDREN])
+        and any(node.path == path for _, path in kin[:2] + kin[-3:])
+    ]
+    await app.learn((node, v.ROLE) for node in ends)
+    ends = [node for node in ends if node.kind not in v.ROLES]
+    await app.learn((node, v.ANY_SHOWING) for node in ends)
+    return [node for node in ends if node.facts[v.ANY_SHOWING]]
+
+
+def role_of(node: Node) -> str:
+    role, state, parent = v.ROLES.get(node.kind, "group"), node.state, node.parent
+    if role == "group" and state & v.EDITABLE and (state & v.FOCUSABLE if node.page else node.kind == v.PARAGRAPH):
+        return "textbox"
+    if parent is None:
+        return "group" if role == "menu" else role
+    if role == "menu" and (node.page or parent.role == "combobox" or parent.kind == v.WINDOW):
+        return "list"
+    if role == "menuitem" and parent.kind == v.MENU_BAR:
+        return "menu"
+    if role in ("menuitem", "listitem", "cell") and (
+        (node.page and parent.kind == v.LIST_BOX) or (parent.parent and parent.parent.role == "combobox")
+    ):
+        return "option"
+    # A page's lists and tables are mostly layout.
+    if node.page and role in ("cell", "listitem") and not state & (v.FOCUSABLE | v.SELECTABLE):
+        return "group"
+    return role
+
+
+def own_name(node: Node, toolkit: str) -> str:
+    words = (node.facts.get(v.NAME) or "").replace("\ufffc", " ").split()
+    if toolkit == "gtk4":
+        # GTK 4 names an unnamed widget after its class, and says a button's label twice.
+        if len(words) == 1 and words[0].startswith(("Gtk", "Adw")):
+            return ""
+        if node.role == "button" and words[: len(words) // 2] * 2 == words:
+            del words[len(words) // 2 :]
+    return " ".join(words)
+
+
+def _place(node: Node, toolkit: str) -> bool:
+    """Set its box and clip. False if neither it nor a descendant can be seen."""
+    parent = node.parent
+    if parent and (node.kind == v.POPUP_MENU or (not node.page and parent.role == "menu") or parent.role == "combobox"):
+        node.popup = node.popup or node.role not in ("textbox", "button", "group") or node.kind == v.POPUP_MENU
+        node.clip = ANYWHERE if node.popup else node.clip
+    if parent and toolkit == "office":
+        _align(node, parent)
+    if parent and node.kind == v.WEB_PAGE and not node.page and node.extents.width > parent.box.width * 1.1:
+        node.scale, node.shift = 1, (0, 0)  # Chromium counts a page in physical pixels.
+    if v.EXTENTS not in node.facts:
+        return True
+    node.box = node.extents.clip(node.clip)
+    if node.page and parent and (inside := node.box.clip(parent.box)).area:
+        node.box = inside  # We cannot tell whether the parent hides the overflow, but this part shows either way.
+    if node.kind in _CLIPPING or toolkit == "qt" or node.state & v.MANAGES_DESCENDANTS or node.kind == v.MENU_BAR:
+        node.clip = node.box
+    return bool(node.box.area or (node.clip.area and node.role in v.HOLDERS))
+
+
+def _align(node: Node, parent: Node) -> None:
+    """LibreOffice's own widgets leave the menu bar's height out of their place, and the GTK ones among them do not.
+
+    Where one kind gives way to the other, the child has just the size of its parent.
+    """
+    own, outer = node.extents, parent.extents
+    if node.role == parent.role == "group" and abs(own.width - outer.width) + abs(own.height - outer.height) <= 2:
+        node.shift = (node.shift[0] + outer.left - own.left, node.shift[1] + outer.top - own.top)
+
+
+def _opens(node: Node, toolkit: str) -> bool:
+    if node.role == "menu" and toolkit in ("gtk3", "office"):
+        return bool(node.state & v.SELECTED)
+    if node.role == "menuitem" and toolkit == "qt":
+        return True
+    if node.role in v.FIELDS and node.page:
+        return v.ROLES.get(node.kind) is None
+    return node.role not in _OPAQUE and not (node.name and node.role in _WHOLE and node.role != "heading")
+
+
+async def _children(app: App, parents: list[Node]) -> list[Node]:
+    # Such a table makes its cells on demand. Asked for all of them, Calc never answers again.
+    lazy = [node for node in parents if is_lazy(node, app.toolkit)]
+    await app.learn((node, v.CHILDREN) for node in parents if node not in lazy)
+    level: list[Node] = []
+    for parent in parents:
+        if parent not in lazy:
+            children = list(_adopt(app, parent, [path for _, path in parent.facts[v.CHILDREN] or ()]))
+            level += await narrow(app, parent, children) if len(children) > LONG else children
+        elif parent.parent and parent.parent.kind == v.SPREADSHEET:
+            parent.children = await sheet_cells(app, parent)
+        else:
+            level += _adopt(app, parent, await view_cells(app, parent))
+    return level
+
+
+def is_lazy(node: Node, toolkit: str) -> bool:
+    if node.page or node.role not in ("table", "list"):
+        return False
+    return toolkit == "qt" or (node.role == "table" and bool(node.state & v.MANAGES_DESCENDANTS))
+
+
+def _adopt(app: App, parent: Node, paths: list[str]) -> Iterator[Node]:
+    # GTK lists an open menu twice: under its opener, and as a window.
+    return (parent.child(path, app.recall(path, parent)) for path in paths if path not in app.known)

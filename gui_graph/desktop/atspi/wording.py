@@ -1,0 +1,129 @@
+"""Names for controls that have none, and the values of those that have one."""
+
+import re
+
+from gui_graph.desktop.atspi import vocabulary as v
+from gui_graph.desktop.atspi.app import App
+from gui_graph.desktop.atspi.node import Node, path_of
+
+LONGEST = 200
+_TOGGLES = ("checkbox", "radio")
+_LABELLED = {"textbox", "password", "spinbutton", "combobox", "slider", "progressbar", *_TOGGLES}
+
+
+def shorten(text: str) -> str:
+    return text if len(text) <= LONGEST else text[: LONGEST - 1] + "…"
+
+
+async def read_values(app: App, nodes: list[Node]) -> None:
+    await _read_texts(app, [node for node in nodes if node.role in v.FIELDS or _is_mute_label(node)])
+    gauges = [node for node in nodes if node.role in ("slider", "progressbar", "spinbutton") and not node.value]
+    await app.learn((node, v.NUMBER) for node in gauges)
+    for node in gauges:
+        node.value = "" if node.facts[v.NUMBER] is None else f"{node.facts[v.NUMBER]:.10g}"
+    await _read_choices(app, [node for node in nodes if node.role == "combobox"])
+
+
+def _is_mute_label(node: Node) -> bool:
+    """LibreOffice's status bar has text and no names."""
+    return node.role == "text" and not node.page and not node.name and not node.children
+
+
+async def _read_texts(app: App, nodes: list[Node]) -> None:
+    # A field can turn into a password field, so its role is never taken from an earlier read.
+    for node, kind in zip(nodes, await app.ask([(node.path, v.ROLE, ()) for node in nodes]), strict=True):
+        if kind is None or v.ROLES.get(kind) == "password":
+            node.role = "password" if kind else node.role
+            node.facts[v.ROLE] = kind
+    nodes = [node for node in nodes if node.kind and node.role != "password"]
+    await app.learn((node, v.LENGTH) for node in nodes)
+    nodes = [node for node in nodes if node.facts[v.LENGTH]]
+    await app.learn((node, v.CARET) for node in nodes if node.facts[v.LENGTH] > LONGEST)
+    spans = []
+    for node in nodes:
+        end = min(node.facts[v.LENGTH], max(LONGEST, (node.facts.get(v.CARET) or 0) + LONGEST // 4))
+        spans.append((max(0, end - LONGEST), end))
+    texts = await app.ask([(node.path, v.TEXT, span) for node, span in zip(nodes, spans, strict=True)])
+    for node, (start, end), text in zip(nodes, spans, texts, strict=True):
+        text = "…" * (start > 0) + (text or "") + "…" * (end < node.facts[v.LENGTH])
+        if node.role == "text":
+            node.name = " ".join(text.split())
+        else:  # U+FFFC stands for a child, such as a paragraph of a rich editor.
+            node.value = shorten(_inner_text(node)) if "\ufffc" in text else text
+
+
+async def _read_choices(app: App, boxes: list[Node]) -> None:
+    if app.toolkit == "qt":  # It gives the choice as the name.
+        for node in boxes:
+            node.value, node.name = node.name, ""
+        return
+    await _read_texts(app, [node for node in boxes if node.state & v.EDITABLE])
+    boxes = [node for node in boxes if not node.state & v.EDITABLE]
+    # In a page the choice is its menu's.
+    owners = [node.facts[v.CHILDREN][0][1] if node.page and node.facts.get(v.CHILDREN) else node.path for node in boxes]
+    chosen = [path_of(answer) for answer in await app.ask([(path, v.CHOSEN, ()) for path in owners])]
+    names = iter(await app.ask([(path, v.NAME, ()) for path in chosen if path]))
+    for node, path in zip(boxes, chosen, strict=True):
+        node.value = shorten((next(names) or "").strip() if path else _inner_text(node))
+        if node.name == node.value:
+            node.name = ""
+
+
+async def find_names(app: App, nodes: list[Node]) -> None:
+    for node in nodes:
+        if not node.name and node.role not in v.HOLDERS and node.role not in _LABELLED - {*_TOGGLES}:
+            node.name = _inner_text(node)
+    unnamed = [n for n in nodes if not n.name and n.role not in v.HOLDERS and n.role not in ("text", "image", "cell")]
+    # A GTK tool item keeps the tooltip of its button.
+    wrappers = [node.parent for node in unnamed if node.parent and len(node.parent.facts.get(v.CHILDREN) or ()) == 1]
+    await app.learn(
+        [(node, v.DESCRIPTION) for node in unnamed + wrappers]
+        + [(node, question) for node in unnamed if node.role in _LABELLED for question in (v.RELATIONS, v.ATTRIBUTES)]
+    )
+    by_path = {node.path: node for node in nodes}
+    texts = [node for node in nodes if node.role == "text" and node.name and node.box.area]
+    for node in unnamed:
+        labels = [
+            by_path[path].name or _inner_text(by_path[path])
+            for relation, targets in node.facts.get(v.RELATIONS) or ()
+            for _, path in targets
+            if relation == v.LABELLED_BY and path in by_path
+        ]
+        attributes = node.facts.get(v.ATTRIBUTES) or {}
+        name = (
+            " ".join(labels).strip()
+            or node.facts[v.DESCRIPTION]
+            or attributes.get("placeholder-text")
+            or attributes.get("placeholder")
+            or (node.parent and node.parent.facts.get(v.DESCRIPTION))
+            or (node.role in _LABELLED and _beside(node, texts))
+        )
+        node.name = " ".join(re.sub(r"</?\w[^>]*>", " ", name or "").split())  # Qt's tooltips may be HTML.
+
+
+def _inner_text(node: Node) -> str:
+    return " ".join(
+        inner.name for inner in node.descendants() if inner.name and inner.role in ("text", "image", "cell")
+    )
+
+
+def _beside(node: Node, texts: list[Node]) -> str:
+    """The label before or above a field, or after a toggle."""
+    box, best, name = node.box, 1 << 16, ""
+    for text in texts:
+        left, top, right, bottom = text.box
+        line = bottom - top
+        if bottom < box.top - line or top > box.bottom or (text.page, text.popup) != (node.page, node.popup):
+            continue
+        level = box.top <= (top + bottom) // 2 <= box.top + min(box.height, 3 * line)
+        if level and -3 <= box.left - right <= 10 * line:
+            distance = box.left - right + 2 * line * (node.role in _TOGGLES)
+        elif level and node.role in _TOGGLES and -3 <= left - box.right <= 2 * line:
+            distance = left - box.right
+        elif node.role not in _TOGGLES and bottom <= box.top + 3 and abs(left - box.left) <= line:
+            distance = 4 * line + box.top - bottom
+        else:
+            continue
+        if distance < best:
+            best, name = distance, text.name
+    return name
