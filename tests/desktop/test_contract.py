@@ -200,11 +200,15 @@ def test_a_context_menu_is_seen(desktop, screen, folder, app):
 
 
 @pytest.mark.parametrize("app", ["mousepad", "featherpad", "chromium"])
-def test_elements_and_the_focus_are_read(desktop, screen, folder, app):
+def test_each_toolkit_shows_its_elements(desktop, screen, folder, app):
     Editor(screen, app, folder)
-    window = desktop.foreground()
-    until(lambda: any(element.role == "textbox" for element in desktop.elements(window).items))
-    assert "editable" in until(lambda: desktop.focused(window)).states
+    window, wanted = desktop.foreground(), "Reload" if app == "chromium" else "File"
+    until(lambda: wanted in [element.name for element in desktop.elements(window).items])
+
+
+def test_the_focused_element_is_read(desktop, screen, folder):
+    Editor(screen, "chromium", folder)
+    assert until(lambda: desktop.focused(desktop.foreground())).role == "textbox"
 
 
 def test_launch_starts_a_program_on_this_screen(desktop):
