@@ -1,5 +1,6 @@
 """What only the X11 back end knows: displays, menus, tooltips and whose window is whose."""
 
+import contextlib
 import json
 import os
 import signal
@@ -108,9 +109,15 @@ def test_the_terminal_that_runs_us_is_our_own(tmp_path, prefix):
 
 
 def hover(screen, point):
-    screen.move(Point(point.x + 1, point.y))
-    screen.move(point)
-    until(screen.tooltips)
+    """Until a tooltip shows. A page that is still loading drops the move, so make it again now and then."""
+
+    def shown():
+        screen.move(Point(point.x + 5, point.y))
+        screen.move(point)
+        with contextlib.suppress(AssertionError):
+            return until(screen.tooltips, timeout=3)
+
+    until(shown)
 
 
 def test_gtk4_tooltips_and_menus_are_told_apart():
