@@ -2,6 +2,7 @@
 
 import hashlib
 import importlib.util
+import os
 import threading
 from typing import Any, TypeVar
 
@@ -97,6 +98,7 @@ class Reader:
 
 
 def _load() -> Any:
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # Otherwise onnxruntime reports to its maker.
     try:
         import onnxruntime
         from rapidocr import RapidOCR

@@ -16,6 +16,7 @@ def innermost_focus(nodes: list[Node]) -> Node | None:
     """Several may claim the focus: a table and its cell, a field and its open menu, or in Qt every current tab."""
     claims = [node for node in nodes if node.state & v.FOCUSED and node.parent and (node.box.area or node.page)]
     claims = [node for node in claims if node.role != "tab" or node.state & v.FOCUSABLE]
+    claims = [node.parent if node.role == "group" and node.parent and node.parent.role in v.FIELDS else node for node in claims]
     outer = {ancestor for node in claims for ancestor in node.ancestors()}
     return max((node for node in claims if node not in outer), key=lambda node: (node.popup, node.page), default=None)
 

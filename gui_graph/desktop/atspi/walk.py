@@ -124,7 +124,8 @@ def _place(node: Node, toolkit: str) -> bool:
         node.box = inside  # We cannot tell whether the parent hides the overflow, but this part shows either way.
     if node.kind in _CLIPPING or toolkit == "qt" or node.state & v.MANAGES_DESCENDANTS or node.kind == v.MENU_BAR:
         node.clip = node.box
-    return bool(node.box.area or (node.clip.area and node.role in v.HOLDERS))
+    # In GTK 3 a tab holds its page, even when the tabs are hidden.
+    return bool(node.box.area or (node.clip.area and (node.role in v.HOLDERS or node.role == "tab")))
 
 
 def _align(node: Node, parent: Node) -> None:
