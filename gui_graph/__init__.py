@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from gui_graph.archive.steps import Step as Step
     from gui_graph.control.controller import Controller as Controller
     from gui_graph.control.controller import ScreenError as ScreenError
-    from gui_graph.control.policy import Block as Block
-    from gui_graph.control.policy import Hook as Hook
+    from gui_graph.control.hooks import Block as Block
+    from gui_graph.control.hooks import Hook as Hook
     from gui_graph.desktop import Desktop as Desktop
     from gui_graph.desktop import VirtualDesktop as VirtualDesktop
     from gui_graph.errors import *  # noqa: F403
@@ -35,7 +35,7 @@ _MODULES = {
     "archive.runs": "Run",
     "archive.steps": "Step",
     "control.controller": "Controller ScreenError",
-    "control.policy": "Block Hook",
+    "control.hooks": "Block Hook",
     "desktop": "Desktop VirtualDesktop",
     "errors": "ArchiveError BusyError DesktopError GUIGraphError ReplyError UsageError",
     "graph.checkpointers": "postgres_checkpointer sqlite_checkpointer",

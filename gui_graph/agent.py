@@ -91,7 +91,7 @@ class GUIAgent(Displayable):
         """Carries a paused or crashed run on. An approval that is given no answer stays pending.
 
         Args:
-            decision: `approve`, `reject`, `allow_rest`, or a decision in LangChain's human-in-the-loop format.
+            decision: `approve`, `reject`, `allow_rest`, `allow_app`, or a decision in LangChain's human-in-the-loop format.
             message: An answer to a question, or words for the model. On its own, it turns down a pending action.
             action: What to do in place of the pending action, in screen pixels.
         """
@@ -225,8 +225,8 @@ def _answer(decision: Any, message: str | None, action: Action | None) -> Any:
         if decision not in (None, "edit"):
             raise UsageError(f"action= edits the pending action, so it cannot go with decision={decision!r}.")
         return {"type": "edit", "edited_action": action_request(load_action(action)), "message": message}
-    if decision == "allow_rest":
-        return {"type": "approve", "allow_rest": True, "message": message}
+    if decision in ("allow_rest", "allow_app"):
+        return {"type": "approve", decision: True, "message": message}
     if isinstance(decision, str) or (decision is None and message is not None):
         return {"type": decision or "respond", "message": message}
     return decision

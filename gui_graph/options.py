@@ -3,6 +3,7 @@
 Only the standard library is imported at the top, because `--help` reads this module.
 """
 
+from copy import copy
 from dataclasses import dataclass, field, fields
 from typing import Any, Literal, TypeVar
 
@@ -13,7 +14,10 @@ Approval = Literal["always", "risky", "never"]
 
 
 def _option(default: T, description: str, **limits: object) -> T:
-    return field(default=default, metadata={"description": description, **limits})
+    metadata = {"description": description, **limits}
+    if isinstance(default, list):
+        return field(default_factory=lambda: copy(default), metadata=metadata)
+    return field(default=default, metadata=metadata)
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,14 @@ class Options:
     approval: Approval | None = _option(
         None, "Which actions wait for a person. Default: always on your screen, risky on a virtual one."
     )
+    read_only: bool = _option(False, "Refuse every action that could change something.")
+    allow_apps: list[str] = _option([], "Act only in these apps.")
+    deny_apps: list[str] = _option([], "Never act in these apps.")
+    risky_words: list[str] = _option([], "More words that make a control risky.")
+    approved_controls: list[str] = _option([], "Controls that need no approval, as NAME or APP:NAME.")
+    exclude_windows: list[str] = _option([], "Keep windows of this app, or with this in their title, from the model.")
+    marker: bool = _option(True, "On your own screen, mark each action's target.")
+    pace: float = _option(0.0, "Seconds to show the marker before each action.", ge=0, le=60)
     unattended: bool = _option(False, "Fail, with the reason, where the run would wait for a person.")
     max_steps: int = _option(50, "Pause after this many steps.", ge=1)
     max_tokens: int | None = _option(None, "Pause after this many tokens.", ge=1)

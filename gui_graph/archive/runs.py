@@ -87,6 +87,10 @@ class Record:
     held: list[str] = field(default_factory=list)
     """Keys and buttons that the model believes to be down."""
     allow_rest: bool = False
+    allowed_apps: list[str] = field(default_factory=list)
+    """The apps in which the user has approved the rest of the run."""
+    secrets: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    """Each secret's name, with the `app` and `window` that it is tied to. Never its value."""
 
 
 _RECORD = TypeAdapter(Record)

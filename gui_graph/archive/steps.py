@@ -8,7 +8,7 @@ from pydantic import JsonValue
 
 from gui_graph.actions import AnyAction
 from gui_graph.displayable import Displayable
-from gui_graph.observation import Element
+from gui_graph.observation import Element, Window
 
 
 @dataclass(frozen=True)
@@ -49,12 +49,22 @@ class Outcome:
         return self.text
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """What the policy says of an action."""
+
+    kind: Literal["allow", "ask", "refuse"]
+    why: str = ""
+    approver: str = ""
+    """The standing approval that turned an `ask` into an `allow`."""
+
+
 IN_DOUBT = Outcome(
     "unknown",
-    "outcome unknown: the run was interrupted during this action, so it may or may not have happened. "
+    "outcome unknown: it was begun and not seen to end, so it may or may not have happened. "
     "Check the screen before you do it again",
 )
-UNSEEN = Outcome("done", "carried out, but the run was interrupted before its effect was seen. Do not do it again")
+UNSEEN = Outcome("done", "carried out, but its effect was not seen. Do not do it again")
 
 
 @dataclass(frozen=True)
@@ -84,6 +94,11 @@ class Step(Displayable):
     """Seconds spent in `model`, `act` and `settle`."""
     approval: str = ""
     """`not_needed`, `approved`, `edited`, `rejected` or `blocked`."""
+    approver: str = ""
+    """Who approved or rejected it: a person's name, or the standing approval that covered it."""
+    verdict: Verdict = Verdict("allow")
+    window: Window | None = None
+    """The window that it acted on."""
     time: float = 0.0
     memory: JsonValue = None
 

@@ -5,7 +5,6 @@ import time
 import uuid
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import Any, Self
@@ -17,12 +16,14 @@ from gui_graph.actions import Action, Direction
 from gui_graph.archive.archive import Archive, new_run_id
 from gui_graph.archive.runs import Reason, Record, Run
 from gui_graph.archive.steps import Step
-from gui_graph.control import finding, freshness, policy
+from gui_graph.control import finding, freshness
 from gui_graph.control.core import Core
+from gui_graph.control.hooks import AnyHook
 from gui_graph.control.observer import Recollection
 from gui_graph.desktop import Desktop, user_desktop
 from gui_graph.errors import GUIGraphError, UsageError
 from gui_graph.observation import Box, Element, Observation, Point
+from gui_graph.options import Options
 
 Target = str | int | tuple[int, int]
 """An element's name, its number in the last `observe()`, or a point."""
@@ -47,9 +48,11 @@ class Controller:
         desktop: Desktop | None = None,
         *,
         archive: str | os.PathLike[str] | Archive | None = None,
-        hooks: Sequence[policy.AnyHook] = (),
+        hooks: Sequence[AnyHook] = (),
         timeout: float = 10.0,
+        **options: Any,
     ) -> None:
+        self.options = Options.check(**options)
         self.desktop = desktop or user_desktop()
         self.archive, self.hooks, self.timeout = Archive(archive), hooks, timeout
         self.run_id = new_run_id()
@@ -173,15 +176,12 @@ class Controller:
 
     def _take(self, core: Core, action: Action, basis: Observation | None, *, fresh: bool = False) -> Step:
         now = basis if basis and fresh else core.observer.observe()
-        reviewed = core.review(action, basis or now)
-        journal = core.run.journal
-        step = core.step(uuid.uuid4().hex, core.run.record.steps + 1, action, now)
-        if isinstance(reviewed, policy.Block):
-            step = core.refuse(replace(step, approval="blocked"), journal.tip, reviewed.reason)
-        elif changed := freshness.staleness(core.observer, reviewed, basis or now, now, whole=False):
+        action = finding.aim(action, basis or now)
+        action, verdict = core.review(action if basis in (None, now) else finding.unnumbered(action), now, "never")
+        if changed := freshness.staleness(core.observer, action, basis or now, now, whole=False):
             raise self._error(core, f"{action} was not carried out: {changed}.")
-        else:
-            step = core.act(replace(core.step(step.id, step.number, reviewed, now), approval="not_needed"), journal.tip)
+        journal = core.run.journal
+        step = core.act(core.step(uuid.uuid4().hex, journal.count(journal.tip) + 1, action, now, verdict), journal.tip)
         step, _ = core.verify(step)
         core.run.save(steps=step.number)
         if step.outcome.kind in ("refused", "error", "unknown"):
@@ -222,7 +222,7 @@ class Controller:
             return
         with self.archive.drive(self.run_id, Record(self.run_id, "(a script)", needs=["script"])) as run:
             self._run = run = self._run or run  # Nothing else writes to it, so its journal need not be read again.
-            core = Core(self.desktop, run, Event(), self._known, hooks=self.hooks)
+            core = Core(self.desktop, run, Event(), self._known, options=self.options, hooks=self.hooks)
             with core.driving():
                 self._core = core
                 try:

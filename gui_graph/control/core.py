@@ -14,14 +14,17 @@ from gui_graph import actions
 from gui_graph.actions import Action
 from gui_graph.archive.files import locked, writing
 from gui_graph.archive.runs import Run
-from gui_graph.archive.steps import IN_DOUBT, UNSEEN, Outcome, Step
-from gui_graph.control import finding, freshness, outcomes, policy
+from gui_graph.archive.steps import IN_DOUBT, UNSEEN, Outcome, Step, Verdict
+from gui_graph.control import finding, outcomes, targets
 from gui_graph.control.applications import find_application
 from gui_graph.control.hands import Hands
+from gui_graph.control.hooks import AnyHook, Block, Hook, run_hooks
 from gui_graph.control.observer import Observer, Recollection
+from gui_graph.control.policy import Policy, Standing
 from gui_graph.desktop.protocol import Desktop
 from gui_graph.errors import ArchiveError, DesktopError, NoInputSent, Stopped, UsageError
-from gui_graph.observation import Box, Element, Observation
+from gui_graph.observation import Box, Observation
+from gui_graph.options import Approval, Options
 from gui_graph.perception import ocr
 from gui_graph.perception.watch import same_window
 
@@ -31,8 +34,8 @@ if TYPE_CHECKING:
 REACTION = 0.5
 """How long an app has to show an effect before the model is told that there was none."""
 APP_START = 20.0
-UNJUDGED = Outcome("refused", "the run was interrupted before this was accepted; say it again if it still holds")
-INPUT = (actions.PointerAction, actions.KeyUp, *freshness.KEYS)
+UNJUDGED = Outcome("refused", "not completed; ask for it again if you still want it")
+INPUT = (actions.PointerAction, actions.KeyUp, *targets.KEYS)
 
 
 class Core:
@@ -45,12 +48,13 @@ class Core:
         stop: Event,
         recollection: Recollection,
         *,
-        elements: bool = True,
-        hooks: Sequence[policy.AnyHook] = (),
+        options: Options,
+        hooks: Sequence[AnyHook] = (),
         tools: "Sequence[BaseTool]" = (),
     ) -> None:
         self.desktop, self.run, self.stop, self.hooks, self.tools = desktop, run, stop, hooks, tools
-        self.observer = Observer(desktop, run.pictures, stop, recollection, elements=elements)
+        self.observer = Observer(desktop, run.pictures, stop, recollection, elements=options.elements)
+        self.policy = Policy(options)
         self.hands = Hands(desktop, stop)
 
     @contextmanager
@@ -66,41 +70,50 @@ class Core:
                 with suppress(DesktopError):  # A desktop that is gone holds nothing.
                     self.hands.release()
 
-    def review(self, action: Action, observation: Observation) -> Action | policy.Block:
-        """The action as the hooks leave it, with its elements' points filled in, or why it may not run."""
+    def review(
+        self, action: Action, observation: Observation, mode: Approval, *, hooked: bool = False
+    ) -> tuple[Action, Verdict]:
+        """The action as the hooks leave it, with its elements' points filled in, and what the policy says of it."""
         try:
             action = finding.aim(action, observation)
-            reviewed = policy.run_hooks(self.hooks, action, observation)
-            if isinstance(reviewed, policy.Block):
-                return reviewed
+            changed = action if hooked else run_hooks(self.hooks, action, observation)
+            if isinstance(changed, Block):
+                return action, Verdict("refuse", changed.reason)
             # A hook that moved the point means that point, whatever element the model had named.
-            if freshness.points(reviewed, observation) != freshness.points(action, observation):
-                reviewed = finding.unnumbered(reviewed)
-            reviewed = finding.aim(reviewed, observation)
+            if targets.points(changed, observation) != targets.points(action, observation):
+                changed = finding.unnumbered(changed)
+            action = finding.aim(changed, observation)
+            standing = Standing(mode, tuple(self.hands.held), self.run.record.allowed_apps)
+            return action, self.policy.judge(action, observation, standing)
         except UsageError as error:
-            return policy.Block(str(error))
-        return policy.Block(why) if (why := policy.refusal(reviewed, observation)) else reviewed
+            return action, Verdict("refuse", str(error))
+        except Exception as error:
+            return action, Verdict("refuse", f"the policy raised {type(error).__name__}: {error}")
 
-    def step(self, step_id: str, number: int, action: Action, observation: Observation) -> Step:
+    def step(self, step_id: str, number: int, action: Action, observation: Observation, verdict: Verdict) -> Step:
         """A step that has not been taken yet."""
         return Step(
             step_id,
             number,
             action,  # type: ignore[arg-type]
-            target=target(action, observation),
+            window=targets.target_window(action, observation),
+            target=targets.target(action, observation),
             before=self.observer.store(observation),
             scene=observation.scene,
             picture=observation.path,
+            verdict=verdict,
+            approval="blocked" if verdict.kind == "refuse" else "approved" if verdict.approver else "not_needed",
+            approver=verdict.approver,
             time=time.time(),
         )
 
-    def refuse(self, step: Step, parent: str, why: str) -> Step:
-        outcome = Outcome("refused", f"not carried out: {why}")
-        return self.run.journal.begin(replace(step, outcome=outcome), parent)
-
     def act(self, step: Step, parent: str, progress: Callable[[float], None] = lambda done: None) -> Step:
-        """Carries the step out, once its intent is on disk."""
+        """Carries the step out, once its intent is on disk. One that the policy refused is only journalled."""
         journal, began = self.run.journal, time.monotonic()
+        if step.verdict.kind == "refuse":
+            return journal.begin(
+                replace(step, outcome=Outcome("refused", f"not carried out: {step.verdict.why}")), parent
+            )
         journal.begin(replace(step, outcome=IN_DOUBT if step.action.has_effect else UNJUDGED), parent)
         try:
             outcome = self._carry_out(step, progress)
@@ -127,7 +140,7 @@ class Core:
     def conclude(self, step: Step, outcome: Outcome, after: Observation, timing: dict[str, float]) -> Step:
         step = self.run.journal.conclude(step.id, outcome, timing, self.observer.store(after), after.picture)
         for hook in self.hooks:
-            if isinstance(hook, policy.Hook):
+            if isinstance(hook, Hook):
                 hook.after(step)
         return step
 
@@ -208,7 +221,7 @@ class Core:
             case actions.Remember() | actions.Screenshot():
                 return Outcome("done", "done")
             case _ if isinstance(action, INPUT):
-                watch.aim = next(reversed(freshness.points(action, self.observer.load(step.before))), None)
+                watch.aim = next(reversed(targets.points(action, self.observer.load(step.before))), None)
                 self.hands.send(action, progress)
             case _:
                 return UNJUDGED
@@ -223,18 +236,6 @@ class Core:
             watch.next_look()
             if title != (watch.window and watch.window.title):  # A running copy opened a tab.
                 break
-
-
-def target(action: Action, observation: Observation) -> Element | None:
-    """What the action would hit."""
-    if isinstance(action, freshness.KEYS):
-        return observation.elements.focus
-    for point in freshness.points(action, observation):
-        under = freshness.window_at(observation.windows, point)
-        if observation.menu_open or under is None or same_window(under, observation.window):
-            return observation.elements.at(point)
-        break
-    return None
 
 
 def region(action: actions.RegionAction) -> Box:

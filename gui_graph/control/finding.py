@@ -48,7 +48,7 @@ def the_window(windows: Sequence[Window], title: str) -> Window:
 
 def text_in(elements: Elements, box: Box) -> str:
     """The names and values of what lies in the box, in reading order."""
-    inside = [item for item in elements.items if box.contains(item.box.centre) or item.box.clip(box) == box]
+    inside = [it for it in elements.items if box.contains(it.box.centre) or (it.value and it.box.contains(box.centre))]
     inside.sort(key=lambda item: (item.box.top // 10, item.box.left))
     return "\n".join(filter(None, (": ".join(filter(None, (item.name, item.value))) for item in inside)))
 

@@ -5,13 +5,13 @@ import time
 from gui_graph import actions
 from gui_graph.actions import Action
 from gui_graph.control.observer import Observer, content_area
+from gui_graph.control.targets import KEYS, points, window_at
 from gui_graph.errors import ArchiveError
-from gui_graph.observation import Box, Element, Observation, Point, Window
+from gui_graph.observation import Box, Element, Observation, Point
 from gui_graph.perception.change import real_changes
 from gui_graph.perception.motion import TICK
 from gui_graph.perception.watch import same_window
 
-KEYS = (actions.Type, actions.Hotkey, actions.KeyDown)
 VERDICTS = (actions.Finished, actions.GiveUp)
 PATCH = (40, 12)
 """How far around a point the picture must be as it was."""
@@ -60,20 +60,6 @@ def content_change(observer: Observer, basis: Observation, *, patient: bool) -> 
             return "the window's content changed"
         watch.next_look()
     return changed
-
-
-def points(action: Action, observation: Observation) -> list[Point]:
-    """Where a pointer action lands."""
-    if not isinstance(action, actions.PointerAction):
-        return []
-    found = [observation.pointer if action.x is None or action.y is None else Point(action.x, action.y)]
-    if isinstance(action, actions.Drag) and action.to_x is not None and action.to_y is not None:
-        found.append(Point(action.to_x, action.to_y))
-    return found
-
-
-def window_at(windows: tuple[Window, ...] | list[Window], point: Point) -> Window | None:
-    return next((window for window in windows if window.box.contains(point)), None)
 
 
 def _front_change(observer: Observer, basis: Observation) -> str:

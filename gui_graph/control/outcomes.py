@@ -8,6 +8,7 @@ from gui_graph.archive.steps import Outcome, Step
 from gui_graph.control.observer import Observer
 from gui_graph.observation import Box, Element, Observation, Window
 from gui_graph.perception.change import changed_boxes, is_caret, is_hover, is_line, real_changes
+from gui_graph.perception.motion import is_small
 from gui_graph.perception.scenes import clocks
 from gui_graph.perception.watch import same_window
 
@@ -47,7 +48,7 @@ def describe(observer: Observer, step: Step, before: Observation, after: Observa
     old, new, ignored = observer.capture(before), observer.capture(after), observer.ignored(after.elements)
     pointers = [before.pointer, after.pointer]
     if facts:
-        ignored += [(it.box.grow(6, 6), False) for it in (before.elements.focus, pressed) if it]
+        ignored += [(it.box.grow(6, 6), False) for it in (before.elements.focus, pressed) if it and is_small(it.box)]
     changes = changed_boxes(old, new, ignored)
     visible = [box for box in changes if not is_line(box)]
     if any(not is_hover(box, pointers) for box in visible) or (visible and real_changes(old, new, pointers, ignored)):

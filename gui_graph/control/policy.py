@@ -1,14 +1,14 @@
 """Which actions are refused, and which wait for a person."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from gui_graph import actions
 from gui_graph.actions import Action
-from gui_graph.archive.steps import Step
-from gui_graph.control.freshness import points, window_at
+from gui_graph.archive.steps import Verdict
+from gui_graph.control.targets import points, window_at
 from gui_graph.observation import Observation
-from gui_graph.options import Approval
+from gui_graph.options import Approval, Options
 
 _DESTRUCTIVE = [
     frozenset(chord.split("+"))
@@ -20,40 +20,27 @@ _DESTRUCTIVE = [
 
 
 @dataclass(frozen=True)
-class Block:
-    """A hook's refusal. The model is told the reason."""
+class Standing:
+    """Where a run stands when an action is judged."""
 
-    reason: str
-
-
-class Hook:
-    """Subclass it and override either method. A plain function in `hooks=` serves as `before`."""
-
-    def before(self, action: Action, observation: Observation) -> Action | Block | None:
-        """Return None to allow the action, another action to change it, or a `Block`."""
-        return None
-
-    def after(self, step: Step) -> None:
-        """Called with each step once its outcome is known."""
+    mode: Approval
+    held: Sequence[str] = ()
+    """The keys and buttons that are down, such as `ctrl` and `left button`."""
+    allowed_apps: Sequence[str] = ()
+    """The apps in which the user has approved the rest of the run."""
 
 
-AnyHook = Hook | Callable[[Action, Observation], Action | Block | None]
+class Policy:
+    """Made from the options alone, so nothing on a screen or in a reply can change it."""
 
+    def __init__(self, options: Options) -> None:
+        self.options = options
 
-def run_hooks(hooks: Sequence[AnyHook], action: Action, observation: Observation) -> Action | Block:
-    """A hook that fails, or answers in some other way, has not allowed the action."""
-    for hook in hooks:
-        try:
-            answer: object = (hook.before if isinstance(hook, Hook) else hook)(action, observation)
-        except Exception as error:
-            return Block(f"a hook raised {type(error).__name__}: {error}")
-        if isinstance(answer, Block):
-            return answer
-        if isinstance(answer, Action):
-            action = answer
-        elif answer is not None:
-            return Block(f"a hook returned {answer!r}, where None, an action or a Block is expected")
-    return action
+    def judge(self, action: Action, observation: Observation, standing: Standing) -> Verdict:
+        """`action` has its points filled in, and `observation` is the screen that it would land on."""
+        if why := refusal(action, observation):
+            return Verdict("refuse", why)
+        return Verdict("ask" if needs_approval(action, standing.mode, standing.held) else "allow")
 
 
 def refusal(action: Action, observation: Observation) -> str:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import psutil
 from pydantic import ValidationError
 
 from gui_graph.actions import ACTIONS, Action, CallTool, load_action
@@ -18,6 +19,8 @@ class Answer:
     message: str = ""
     action: Action | None = None
     allow_rest: bool = False
+    allow_app: bool = False
+    by: str = ""
 
 
 def action_request(action: Action) -> dict[str, Any]:
@@ -50,7 +53,8 @@ def _read(decision: object, allowed: list[str]) -> Answer:
     if not isinstance(message, str) or (kind == "respond" and not message.strip()):
         raise UsageError("Give the message as text.")
     action = _edited(decision.get("edited_action")) if kind == "edit" else None
-    return Answer(kind, message, action, decision.get("allow_rest") is True)
+    rest, app = (kind in ("approve", "edit") and decision.get(key) is True for key in ("allow_rest", "allow_app"))
+    return Answer(kind, message, action, rest, app, str(decision.get("by") or psutil.Process().username()))
 
 
 def _edited(edited: object) -> Action:

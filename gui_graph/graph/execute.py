@@ -1,14 +1,17 @@
 """Hand the action to the controller, which acts at most once."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 from pydantic import ValidationError
 
 from gui_graph import actions, events
 from gui_graph.actions import Action, load_action
-from gui_graph.control import finding, freshness, policy
-from gui_graph.control.core import target
+from gui_graph.archive.steps import Verdict
+from gui_graph.control import finding, freshness
+from gui_graph.control.targets import target, target_window
 from gui_graph.errors import ArchiveError, UsageError
+from gui_graph.graph.decide import RESTLESS
 from gui_graph.graph.openers import openers
 from gui_graph.graph.session import Session
 from gui_graph.graph.state import AgentState, Planned, Terms, dropped, paused, think_again
@@ -32,54 +35,55 @@ def execute(state: AgentState, session: Session) -> AgentState:
     except ArchiveError:
         return think_again(f"{action} was not carried out: the picture that it was decided on is lost.")
     if resumed:
+        action = _located(action, basis)
         if terms["approval"] and not core.desktop.virtual:
             core.bring_back(basis)
         now = core.observer.observe()
 
-    reviewed = action if terms["approval"] == "approved" else core.review(action, basis)
-    if isinstance(reviewed, policy.Block):
-        step = replace(core.step(session.task_id, state["step"], action, now), thought=state["thought"])
-        core.refuse(replace(step, approval="blocked", memory=state["memory"]), state["head"], reviewed.reason)
-        return {"head": step.id, "taken": True}
-    action = reviewed
-    if changed := freshness.staleness(core.observer, action, basis, now, whole=terms["whole"]):
-        session.emit(events.Notice, f"{action} was dropped, because {changed}.")
-        rest = f", nor were the {len(state['plan'])} after it" if state["plan"] else ""
-        return dropped(state, f"{action} was not carried out{rest}, because {changed}. Decide again on this screen.")
-    if isinstance(action, actions.AskUser):
-        _make_way(session)
-        return paused("question", action.question or state["thought"] or "The model asks for your help.")
-    if not terms["approval"] and policy.needs_approval(action, session.approval, core.hands.held):
-        return _ask(action, now, state, session)
+    action, verdict = core.review(action, now, session.approval, hooked=terms["approval"] == "approved")
+    if verdict.kind != "refuse":
+        if changed := freshness.staleness(core.observer, action, basis, now, whole=terms["whole"]):
+            session.emit(events.Notice, f"{action} was dropped, because {changed}.")
+            rest = f", nor were the {len(state['plan'])} after it" if state["plan"] else ""
+            return dropped(state, f"{action} was not carried out{rest}, because {changed}. Decide again.")
+        if isinstance(action, actions.AskUser):
+            _make_way(session)
+            return paused("question", action.question or state["thought"] or "The model asks for your help.")
+        if verdict.kind == "ask" and not terms["approval"]:
+            return _ask(action, verdict, now, state, session)
     if session.stop.is_set():
         return think_again(f"{action} was not carried out.")
 
     number = session.run.journal.count(state["head"]) + 1
-    step = core.step(session.task_id, number, action, now)
-    step = replace(step, thought=state["thought"], memory=state["memory"], approval=terms["approval"] or "not_needed")
+    step = core.step(session.task_id, number, action, now, verdict)
+    step = replace(step, thought=state["thought"], memory=state["memory"])
+    if terms["approval"] and verdict.kind != "refuse":
+        step = replace(step, approval=terms["approval"], approver=terms.get("approver", ""))
     session.emit(events.ActionStarted, number, action, step.target)
     core.act(step, state["head"], lambda done: session.emit(events.ActionProgress, number, done))
     session.emit(events.ActionProgress, number, 1.0)
     return {"head": step.id, "taken": True, "dropped": 0, "action": action.model_dump(mode="json")}
 
 
-def _ask(action: Action, now: Observation, state: AgentState, session: Session) -> AgentState:
+def _ask(action: Action, verdict: Verdict, now: Observation, state: AgentState, session: Session) -> AgentState:
     """Pauses for approval of the action, and of whatever must be done again to get back to where it makes sense."""
     core = session.core
     first = openers(session, state["head"], now)
     _make_way(session)
-    terms = Terms(basis=core.observer.store(now), whole=not first and state["dropped"] == 0, approval="asked")
+    hit, window = target(action, now), None if isinstance(action, actions.CallTool) else target_window(action, now)
+    terms = Terms(basis=core.observer.store(now), whole=not first and state["dropped"] < RESTLESS, approval="asked")
+    terms |= {"why": verdict.why, "app": window.app if window else ""}
     asked = [*first, Planned(action=finding.unnumbered(action).model_dump(mode="json"), terms=terms)]
-    hit = target(action, now)
-    what = (
-        f"{action}"
-        + (f" on {hit}" if hit else "")
-        + (f' in "{now.window.title}"' if now.window and not isinstance(action, actions.CallTool) else "")
-    )
-    return paused("approval", f"{what} needs approval.") | {
-        "plan": asked + state["plan"],
-        "action": asked[-1]["action"],
-    }
+    what = f"{action}" + (f" on {hit}" if hit else "") + (f' in "{window.title}"' if window else "")
+    message = f"{what} needs approval: {verdict.why}." if verdict.why else f"{what} needs approval."
+    return paused("approval", message) | {"plan": asked + state["plan"], "action": asked[-1]["action"]}
+
+
+def _located(action: Action, basis: Observation) -> Action:
+    """Its numbers refer to the list that it was decided on, and not to a newer one."""
+    with suppress(UsageError):  # The review will refuse a number that there is not.
+        return finding.unnumbered(finding.aim(action, basis))
+    return action
 
 
 def _make_way(session: Session) -> None:

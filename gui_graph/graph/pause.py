@@ -1,6 +1,7 @@
 """The only `interrupt()`. The node before has written `paused` and the reason."""
 
 import time
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -8,8 +9,9 @@ from langgraph.types import interrupt
 
 from gui_graph import events
 from gui_graph.actions import AskUser, load_action
-from gui_graph.archive.steps import Note, Outcome, Step
-from gui_graph.errors import UsageError
+from gui_graph.archive.steps import Note, Outcome, Step, Verdict
+from gui_graph.control.targets import target, target_window
+from gui_graph.errors import ArchiveError, UsageError
 from gui_graph.graph.answers import GO_ON, Answer, action_request, read_answer
 from gui_graph.graph.session import Session
 from gui_graph.graph.state import AgentState, Planned, Spent, ended, think_again
@@ -29,6 +31,8 @@ def pause(state: AgentState, session: Session) -> AgentState:
     update: AgentState = {"status": "running", "reason": None, "taken": False}
     if answer.allow_rest:
         session.run.save(allow_rest=True)
+    if answer.allow_app and asking["app"]:
+        session.run.save(allowed_apps=[*session.run.record.allowed_apps, asking["app"]])
     if code == "approval" and answer.type in ("approve", "edit"):
         return update | _approved(state["plan"], answer) | _said(answer, state["head"], session)
     update |= think_again("The run was paused, and the screen may have changed meanwhile.") | {"dropped": 0}
@@ -46,9 +50,7 @@ def request(state: AgentState) -> dict[str, Any]:
     reason = state["reason"]
     assert reason is not None
     if reason["code"] == "approval":
-        asked = [
-            action_request(load_action(it["action"])) for it in state["plan"] if it["terms"]["approval"] == "asked"
-        ]
+        asked = [action_request(load_action(it["action"])) for it in _asked(state["plan"])]
         allowed = ["approve", "edit", "reject", "respond"]
     elif reason["code"] == "question":
         asked, allowed = [action_request(AskUser(question=reason["message"]))], GO_ON
@@ -58,18 +60,23 @@ def request(state: AgentState) -> dict[str, Any]:
     return {
         "action_requests": asked,
         "review_configs": [{"action_name": it["name"], "allowed_decisions": allowed} for it in asked],
+        "app": _asked(state["plan"])[-1]["terms"]["app"] if reason["code"] == "approval" else "",
         **{key: state.get(key) for key in ("run_id", "reason", "thought", "screenshot_path")},
     }
 
 
+def _asked(plan: list[Planned]) -> list[Planned]:
+    return [it for it in plan if it["terms"]["approval"] == "asked"]
+
+
 def _approved(plan: list[Planned], answer: Answer) -> AgentState:
-    asked = [it for it in plan if it["terms"]["approval"] == "asked"]
-    granted = [Planned(action=it["action"], terms=it["terms"] | {"approval": "approved"}) for it in asked]
+    asked = _asked(plan)
+    granted = [it | {"terms": it["terms"] | {"approval": "approved", "approver": answer.by}} for it in asked]
     if answer.action is None:
         first, *rest = granted + plan[len(asked) :]
     else:  # What the model planned after it followed from the action as it was.
         edited = Planned(
-            action=answer.action.model_dump(mode="json"), terms=asked[-1]["terms"] | {"approval": "edited"}
+            action=answer.action.model_dump(mode="json"), terms=granted[-1]["terms"] | {"approval": "edited"}
         )
         first, *rest = [*granted[:-1], edited]
     return {"action": first["action"], "terms": first["terms"], "plan": rest}
@@ -82,6 +89,11 @@ def _answered(state: AgentState, answer: Answer, session: Session) -> AgentState
     if not isinstance(action, AskUser):
         said = f", and said: {answer.message}" if answer.message else ". Do not try it again"
         step = replace(step, approval="rejected", outcome=Outcome("refused", f"the user rejected it{said}"))
+        terms = _asked(state["plan"])[-1]["terms"]
+        step = replace(step, approver=answer.by, verdict=Verdict("ask", terms["why"]))
+        with suppress(ArchiveError):
+            shown = session.run.pictures.observation(terms["basis"])
+            step = replace(step, target=target(action, shown), window=target_window(action, shown))
     elif answer.message:
         step = replace(step, outcome=Outcome("done", f"the user answered: {answer.message}"))
     else:

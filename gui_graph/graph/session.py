@@ -72,11 +72,11 @@ class Session:
             desktop = self._stack.enter_context(desktop_for(run, setup.desktop, setup.archive))
             core = Core(
                 desktop, run, self.stop, setup.recollection(desktop),
-                elements=self.options.elements, hooks=setup.hooks, tools=setup.tools,
+                options=self.options, hooks=setup.hooks, tools=setup.tools,
             )  # fmt: skip
             self._stack.enter_context(core.driving())
             self._core = core
-            if known and known.id != desktop.id and run.journal.tip:
+            if known and known.id != desktop.id:
                 self.news.append(DESKTOP_GONE)
             if run.record.held:
                 self.news.append(f"While the run was paused, these were let go: {', '.join(run.record.held)}.")

@@ -10,8 +10,8 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool, tool
 
 from gui_graph.archive.archive import Archive
+from gui_graph.control.hooks import AnyHook, Hook
 from gui_graph.control.observer import Recollection
-from gui_graph.control.policy import AnyHook, Hook
 from gui_graph.desktop import Desktop
 from gui_graph.errors import UsageError
 from gui_graph.graph.claims import ResponseFormat

@@ -38,7 +38,11 @@ class Terms(TypedDict):
     whole: bool
     """The whole window must still hold, and not just the target."""
     approval: str
-    """Empty until a person has `approved` or `edited` it."""
+    """Empty, then `asked`, and then `approved` or `edited`."""
+    approver: NotRequired[str]
+    why: NotRequired[str]
+    """Why the policy asked."""
+    app: NotRequired[str]
 
 
 class Planned(TypedDict):
