@@ -62,8 +62,9 @@ install_uv() {
 # Arguments: the extras and groups, as `uv pip install` takes them.
 install_python() {
     install_uv
-    local install=("$bin/uv" --directory "$root" pip install -p "$bin/python" -c constraints.txt -e . -r pyproject.toml "$@")
-    [[ $("${install[@]}" --dry-run --offline 2>&1) == *"Would make no changes"* ]] && return
+    # uv rebuilds a project that is named on its command line every time, but not one in a requirements file.
+    local install=("$bin/uv" --directory "$root" pip install -p "$bin/python" -c constraints.txt -r - -r pyproject.toml "$@")
+    "${install[@]}" --check --offline <<<"-e ." >/dev/null 2>&1 && return
     say "Installing the project and its Python packages in $root/.venv"
-    "${install[@]}" -q --compile-bytecode >&2 || fail "uv failed; see above."
+    "${install[@]}" -q --compile-bytecode <<<"-e ." >&2 || fail "uv failed; see above."
 }

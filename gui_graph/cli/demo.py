@@ -31,7 +31,7 @@ def demo() -> Result:
     file, run_id = Path(tempfile.mkdtemp(prefix="gui-graph-demo-"), "hello.txt"), new_run_id()
     try:
         with VirtualDesktop(launch=["mousepad"], size=(1280, 800)) as desktop:
-            agent = GUIAgent(Recording(TEXT, file), desktop=desktop, max_steps=20)
+            agent = GUIAgent(Recording(TEXT, file), desktop=desktop, max_steps=30)
             run = drive(agent, run_id, lambda: agent.run(f'Write "{TEXT}" and save it as {file}', run_id=run_id))
     finally:
         with suppress(OSError):  # Only if nothing was saved in it.

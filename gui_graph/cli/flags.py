@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Sequence
 from dataclasses import Field, asdict, dataclass, field, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_origin
 
 import typer
 
@@ -14,6 +14,7 @@ from gui_graph.options import Options
 Command = Callable[..., Result]
 RunId = Annotated[str, typer.Argument(metavar="RUN", help="The run's id, as `gui-graph runs` lists it.")]
 SettingsFile = Annotated[Path | None, typer.Option(metavar="FILE", help="A TOML file that gives these options.")]
+_METAVARS = {"model": "ID", "launch": "COMMAND", "base_url": "URL", "checkpointer": "URL"}
 
 
 @dataclass(frozen=True)
@@ -22,7 +23,7 @@ class Settings(Options):
 
     model: str | None = field(default=None, metadata={"description": "A LangChain model id, or an endpoint's name."})
     virtual: bool = field(default=False, metadata={"description": "Work on a virtual desktop, not on your screen."})
-    launch: list[str] = field(default_factory=list, metadata={"description": "A command to start first. Repeatable."})
+    launch: list[str] = field(default_factory=list, metadata={"description": "A command to start first."})
     checkpointer: str | None = field(
         default=None, repr=False, metadata={"description": "A postgresql:// URL, in place of SQLite. Never stored."}
     )
@@ -32,6 +33,7 @@ class Settings(Options):
 
 
 NAMES = [*Settings.__annotations__, *Options.__annotations__]
+LISTS = {setting.name for setting in fields(Settings) if get_origin(setting.type) is list}
 
 
 def with_flags(*names: str) -> Callable[[Command], Command]:
@@ -59,8 +61,9 @@ def sign(function: Any, parameters: Sequence[inspect.Parameter]) -> Command:
 
 def _flag(setting: Field[Any]) -> inspect.Parameter:
     kind: Any = setting.type
-    shown = setting.default and isinstance(setting.default, str | int | float)
-    default = f" Default: {'on' if setting.default is True else setting.default}." if shown else ""
-    metavar = {"model": "ID", "launch": "COMMAND", "base_url": "URL", "checkpointer": "URL"}.get(setting.name)
-    option = typer.Option(help=setting.metadata["description"] + default, metavar=metavar, show_default=False)
-    return keyword(setting.name, Annotated[kind | None, option])
+    text, metavar = setting.metadata["description"], _METAVARS.get(setting.name)
+    if setting.name in LISTS:
+        text, metavar = f"{text} Repeatable.", metavar or "TEXT"
+    elif setting.default:
+        text += f" Default: {'on' if setting.default is True else setting.default}."
+    return keyword(setting.name, Annotated[kind | None, typer.Option(help=text, metavar=metavar, show_default=False)])

@@ -1,13 +1,16 @@
 """`gui-graph resume`."""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gui_graph.cli.flags import NAMES, RunId, with_flags
 from gui_graph.cli.output import Result
 from gui_graph.cli.summary import ending
-from gui_graph.errors import UsageError
+from gui_graph.errors import BusyError, UsageError
+
+if TYPE_CHECKING:
+    from gui_graph.archive.runs import Run
 
 
 @with_flags(*NAMES)
@@ -28,9 +31,17 @@ def resume(
 
     if approve and reject:
         raise UsageError("Give --approve or --reject, not both.")
-    run = Archive().run(run_id)
+    decision = "approve" if approve else "reject" if reject else None
+    words = message and message.encode(errors="replace").decode()  # An argument can hold bytes that are no text.
+    return ending(carry_on(Archive().run(run_id), flags, decision, words))
+
+
+def carry_on(run: "Run", flags: dict[str, Any], decision: str | None = None, message: str | None = None) -> "Run":
+    """A run that has ended needs no model and no screen."""
     if run.ended:
-        return ending(run)
+        return run
+    if run.status == "running":
+        raise BusyError(f"Run {run.id} is being driven by another process. Wait for it, or stop it.")
 
     from gui_graph.cli.driving import drive
     from gui_graph.cli.preparing import make_agent, prepare_screen
@@ -39,6 +50,6 @@ def resume(
     settings = resolve(flags, run.record)
     agent = make_agent(settings, run.record)
     prepare_screen(settings, run.record)
-    decision = "approve" if approve else "reject" if reject else None
-    words = message and message.encode(errors="replace").decode()  # An argument can hold bytes that are no text.
-    return ending(drive(agent, run_id, lambda: agent.resume(run_id, decision, message=words)))
+    with agent.archive.drive(run.id) as locked:  # The flags hold for later resumes too.
+        locked.save(**agent.graph.setup.remembered())
+    return drive(agent, run.id, lambda: agent.resume(run, decision, message=message))

@@ -1,18 +1,19 @@
 """`gui-graph run`."""
 
 from contextlib import suppress
-from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from gui_graph.cli.flags import NAMES, with_flags
 from gui_graph.cli.output import Result
+from gui_graph.cli.resume import carry_on
 from gui_graph.cli.summary import ending
 from gui_graph.errors import DesktopError, GUIGraphError
 
 if TYPE_CHECKING:
     from gui_graph.agent import GUIAgent
+    from gui_graph.archive.runs import Run
 
 
 @with_flags(*NAMES)
@@ -25,6 +26,16 @@ def run(
 ) -> Result:
     """Work on a task until it is done."""
     from gui_graph.archive.archive import Archive, new_run_id
+
+    archive, run_id = Archive(), new_run_id() if run_id is None else run_id
+    if run_id not in archive:
+        return ending(_begin(task, run_id, flags))
+    old = archive.run(run_id)
+    old.check_task(task)
+    return ending(carry_on(old, flags | {"launch": None}))  # Its apps were started the first time.
+
+
+def _begin(task: str, run_id: str, flags: dict[str, Any]) -> "Run":
     from gui_graph.archive.runs import DesktopRecord
     from gui_graph.cli.driving import drive
     from gui_graph.cli.preparing import make_agent, prepare_screen
@@ -32,18 +43,7 @@ def run(
     from gui_graph.desktop import VirtualDesktop
     from gui_graph.graph.start import check_instruction
 
-    archive, run_id = Archive(), new_run_id() if run_id is None else run_id
     check_instruction(task)
-    if run_id in archive:
-        old = archive.run(run_id)
-        old.check_task(task)
-        if old.ended:
-            return ending(old)
-        settings = resolve(flags, old.record)
-        agent = make_agent(settings, old.record)
-        prepare_screen(replace(settings, launch=[]), old.record)  # Its apps were started the first time.
-        return ending(drive(agent, run_id, lambda: agent.resume(old.id)))
-
     settings = resolve(flags)
     agent = make_agent(settings)
     prepare_screen(settings)
@@ -51,7 +51,7 @@ def run(
     new = agent.start(task, run_id=run_id)
     try:
         if settings.virtual:  # If it is stopped before its desktop is up, it must not resume on the user's screen.
-            with archive.drive(run_id) as locked:
+            with agent.archive.drive(run_id) as locked:
                 locked.save(desktop=locked.record.desktop or DesktopRecord("", True, launch=launch))
         done = drive(agent, run_id, lambda: agent.resume(new))
         if done.reason and done.reason["code"] == "desktop_unreachable" and not done.journal.path.exists():
@@ -59,7 +59,7 @@ def run(
     except GUIGraphError:
         _discard_if_empty(agent, run_id)
         raise
-    return ending(done)
+    return done
 
 
 def _discard_if_empty(agent: "GUIAgent", run_id: str) -> None:

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource
 
 from gui_graph.archive.runs import Record
-from gui_graph.cli.flags import NAMES, Settings
+from gui_graph.cli.flags import LISTS, NAMES, Settings
 from gui_graph.errors import UsageError
 from gui_graph.models.providers import _PROVIDERS
 
@@ -37,13 +37,13 @@ def resolve(flags: Values, record: Record | None = None) -> Settings:
 
 
 def _remembered(record: Record) -> Values:
-    values: Values = dict(record.options)
+    values: Values = {**record.options, "launch": []}
     if record.model:
         values["model"] = record.model
     else:
         values.pop("base_url", None)
     if record.desktop:
-        values |= {"virtual": record.desktop.virtual, "launch": []}
+        values["virtual"] = record.desktop.virtual
     return values
 
 
@@ -90,8 +90,9 @@ def _file(flag: Path | None) -> Values:
 
 
 def _checked(values: Values, origin: Callable[[str], str], folder: Path) -> Values:
-    if isinstance(values.get("launch"), str):
-        values["launch"] = [values["launch"]]
+    for name in LISTS & values.keys():
+        if isinstance(values[name], str):
+            values[name] = _items(values[name], origin(name))
     try:
         settings = _ADAPTER.validate_python(values)
     except ValidationError as error:
@@ -104,3 +105,13 @@ def _checked(values: Values, origin: Callable[[str], str], folder: Path) -> Valu
     if settings.prompts:  # So that the run can be resumed from any folder.
         checked["prompts"] = str((folder / Path(settings.prompts).expanduser()).absolute())
     return checked
+
+
+def _items(text: str, origin: str) -> Any:
+    """A list that was given as text. A comma may divide it or belong to an item, so that is not guessed."""
+    if not text.startswith("[") and "," not in text:
+        return [text]
+    try:
+        return json.loads(text)
+    except ValueError:
+        raise UsageError(f'{origin} cannot be {text!r}: write it as a list, such as ["one", "two"].') from None

@@ -50,7 +50,8 @@ def verdict(run: "Run") -> list[str]:
     if run.pending and awaited(run) == "approval":
         for number, request in enumerate(run.pending["action_requests"], 1):
             arguments = ", ".join(f"{name}={value!r}" for name, value in request["args"].items())
-            lines.append(f"  {number}. {request['name']}({arguments})")
+            call, purpose = f"{request['name']}({arguments})", request["description"]
+            lines.append(f"  {number}. {call}" + ("" if purpose == call else f"  # {purpose}"))
     return lines
 
 
