@@ -10,8 +10,14 @@ from dbus_fast import Message
 from gui_graph.desktop.atspi import vocabulary as v
 from gui_graph.desktop.atspi.link import Call, Link, connect
 from gui_graph.desktop.atspi.node import Node
+from gui_graph.observation import Box
 
 Facts = dict[v.Question, Any]
+_FIXED: tuple[v.Question, ...] = (v.ROLE,)
+_STRUCTURE = (*_FIXED, v.CHILDREN)
+_REPORTED = (*_STRUCTURE, v.STATE, v.NAME, v.DESCRIPTION, v.RELATIONS, v.ATTRIBUTES)
+_ELSEWHERE = ""
+"""Stands for any object that the last read did not reach."""
 
 
 class App:
@@ -27,6 +33,10 @@ class App:
         """What last said that it had the focus."""
         self.focus_moves = 0
         self.known: dict[str, Facts] = {}
+        self.blanks: dict[str, dict[tuple[int, int], str]] = {}
+        """For each sheet, the paths of cells that were empty."""
+        self.popups: list[Box] = []
+        """The pop-up windows on its screen, where the toolkit's own word on them is not enough."""
         self.shaken: set[str] = set()
         """What has moved since the last read, or is inside something that has."""
         self._earlier: dict[str, Facts] = {}
@@ -64,11 +74,13 @@ class App:
         if path in self.known or path in self._earlier:
             self._changed.add(path)
         elif event.member == "ChildrenChanged":
-            self._changed.add("")
+            self._changed.add(_ELSEWHERE)
         if event.member in ("ActiveDescendantChanged", "SelectionChanged") or detail == "focused":
             self.focus_moves += 1
         if detail == "focused" and event.body[1]:
             self.focus_path = path
+        elif event.member == "ActiveDescendantChanged" and event.body[3].signature == "(so)":
+            self.focus_path = event.body[3].value[1]
 
     def begin(self) -> None:
         """Start a read, in which only what `recall` hands over counts as known."""
@@ -82,13 +94,13 @@ class App:
         Only a web page reports every change of name, state and children. Nothing reports a change of place.
         """
         earlier = self._earlier.get(path, {})
-        if parent and parent.page and path not in self._stale and parent.path not in self._stale:
-            facts = {question: earlier[question] for question in earlier.keys() & _REPORTED}
-            if "" in self._stale:
-                facts.pop(v.ANY_SHOWING, None)
+        if not parent or not (parent.page or parent.kind == v.WEB_PAGE) or path in self._stale:
+            kept = _FIXED
+        elif parent.path in self._stale:  # A change of text is reported by the text's parent.
+            kept = _STRUCTURE
         else:
-            facts = {v.ROLE: earlier[v.ROLE]} if v.ROLE in earlier else {}
-        self.known[path] = facts = {question: answer for question, answer in facts.items() if answer is not None}
+            kept = _REPORTED if _ELSEWHERE in self._stale else (*_REPORTED, v.ANY_SHOWING)
+        self.known[path] = facts = {one: answer for one in kept if (answer := earlier.get(one)) is not None}
         return facts
 
     def moved(self, node: Node) -> bool:
@@ -108,6 +120,3 @@ class App:
         self.shared.close()
         if self.link is not self.shared:
             self.link.bus.disconnect()
-
-
-_REPORTED = {v.ROLE, v.STATE, v.NAME, v.CHILDREN, v.DESCRIPTION, v.RELATIONS, v.ATTRIBUTES, v.ANY_SHOWING}

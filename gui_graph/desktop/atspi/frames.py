@@ -23,7 +23,8 @@ async def find_frames(app: App, tops: list[str], window: Window) -> list[Node]:
     if not _overlap(frame.extents, window.box) > 0.6:
         _anchor(frame, window.box)
     frame.clip = window.box
-    popups = [node for node in nodes if node is not frame and _is_popup(node, app.toolkit)]
+    await app.learn([(frame, v.CHILDREN)])
+    popups = [node for node in nodes if node is not frame and _is_popup(node, frame, app.toolkit)]
     for popup in popups:
         popup.scale, popup.shift, popup.clip, popup.popup = frame.scale, frame.shift, ANYWHERE, True
     return [frame, *popups]
@@ -56,7 +57,9 @@ def _likeness(node: Node, window: Window) -> float:
     return _overlap(node.extents, window.box) + title + 0.05 * bool(node.state & v.ACTIVE)
 
 
-def _is_popup(node: Node, toolkit: str) -> bool:
+def _is_popup(node: Node, frame: Node, toolkit: str) -> bool:
     if node.kind in (v.WINDOW, v.POPUP_MENU, v.MENU_BAR) or v.ROLES.get(node.kind) in ("menu", "list"):
         return True
-    return toolkit == "chromium" and not node.facts[v.NAME]
+    # Chromium's menus are nameless frames, and its bubbles are both top-level objects and children of their frame.
+    bubble = any(path == node.path for _, path in frame.facts[v.CHILDREN] or ())
+    return toolkit == "chromium" and (bubble or not node.facts[v.NAME])

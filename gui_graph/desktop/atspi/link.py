@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections.abc import Sequence
-from contextlib import suppress
+from functools import lru_cache
 from typing import Any
 
 from dbus_fast import Message, MessageType, Variant
@@ -14,8 +14,8 @@ from gui_graph.desktop.atspi.vocabulary import Question
 Call = tuple[str, Question, tuple[Any, ...]]
 """An object's path, a question, and its remaining arguments."""
 
-# dbus-fast drops the connection when the socket is full, which takes about 200 unread messages.
-IN_FLIGHT = 96
+BATCH = 64
+"""At most three batches are unanswered, which fit in the socket even if the peer reads nothing."""
 
 
 async def connect(address: str | None, timeout: float) -> MessageBus | None:
@@ -26,6 +26,13 @@ async def connect(address: str | None, timeout: float) -> MessageBus | None:
         return None
 
 
+def _marshal(peer: str, path: str, question: Question, arguments: tuple[Any, ...]) -> bytes:
+    """The message, but for its serial number."""
+    body = [*question.arguments, *arguments]
+    message = Message(peer, path, question.interface, question.member, signature=question.signature, body=body)
+    return bytes(message._marshall(False))
+
+
 class Link:
     """Questions and answers between us and `peer`. One `ask` at a time."""
 
@@ -34,25 +41,26 @@ class Link:
         self._waiting: dict[int, tuple[list[Any], int]] = {}
         self._room = asyncio.Event()
         self._low = 0
+        self._marshal = lru_cache(8192)(_marshal)
         bus.add_message_handler(self._receive)
 
     async def ask(self, calls: Sequence[Call], deadline: float) -> list[Any]:
         """The answers, in order. None stands for an error, or for no answer by the deadline."""
         answers: list[Any] = [None] * len(calls)
-        for index, (path, question, arguments) in enumerate(calls):
-            if len(self._waiting) >= IN_FLIGHT and not await self.drain(deadline, IN_FLIGHT // 2):
+        for start in range(0, len(calls), BATCH):
+            if not await self.drain(deadline, 2 * BATCH) or not self.bus.connected:
                 break
-            if not self.bus.connected:
-                break
-            body = [*question.arguments, *arguments]
-            message = Message(
-                self.peer, path, question.interface, question.member, signature=question.signature, body=body,
-                serial=self.bus.next_serial(), validate=False,
-            )  # fmt: skip
-            self._waiting[message.serial] = answers, index
-            sent = self.bus.send(message)
-            if sent.done():
-                sent.exception()  # Unless it is fetched, asyncio prints the fault of a peer that has exited.
+            data = bytearray()
+            for index, (path, question, arguments) in enumerate(calls[start : start + BATCH], start):
+                serial = self.bus.next_serial()
+                self._waiting[serial] = answers, index
+                message = self._marshal(self.peer, path, question, arguments)
+                data += message[:8] + serial.to_bytes(4, "little") + message[12:]
+            try:
+                # dbus-fast's own `send` makes a system call and a future for each message, which doubles the cost.
+                self.bus._sock.sendall(data)  # type: ignore[union-attr]
+            except OSError:
+                self.bus.disconnect()
         await self.drain(deadline)
         return answers
 
@@ -71,8 +79,7 @@ class Link:
         return len(self._waiting) <= low
 
     def close(self) -> None:
-        with suppress(OSError):
-            self.bus.remove_message_handler(self._receive)
+        self.bus.remove_message_handler(self._receive)
 
     def _receive(self, message: Message) -> bool:
         if (place := self._waiting.pop(message.reply_serial, None)) is None:

@@ -5,20 +5,31 @@ from collections import defaultdict
 from gui_graph.desktop.atspi import vocabulary as v
 from gui_graph.desktop.atspi.node import Node
 from gui_graph.desktop.atspi.wording import shorten
-from gui_graph.observation import Element, Elements
+from gui_graph.observation import Box, Element, Elements
 
 MOST = 500
 _PASSIVE = ("text", "heading", "image")
 _STATES = {"checked": v.CHECKED, "selected": v.SELECTED, "expanded": v.EXPANDED, "default": v.DEFAULT}
 
 
-def innermost_focus(nodes: list[Node]) -> Node | None:
-    """Several may claim the focus: a table and its cell, a field and its open menu, or in Qt every current tab."""
-    claims = [node for node in nodes if node.state & v.FOCUSED and node.parent and (node.box.area or node.page)]
-    claims = [node for node in claims if node.role != "tab" or node.state & v.FOCUSABLE]
-    claims = [node.parent if node.role == "group" and node.parent and node.parent.role in v.FIELDS else node for node in claims]
+def innermost_focus(nodes: list[Node], announced: str | None) -> Node | None:
+    """Several may claim the focus: a table and its cell, or a field and its open menu."""
+    claims = []
+    for node in nodes:
+        if not (node.state & v.FOCUSED and node.parent and (node.box.area or node.page)):
+            continue
+        # These always claim it: Qt's current tabs, the page of Chromium's suggestions, and Calc's formula bar.
+        if (node.role == "tab" and not node.state & v.FOCUSABLE) or (node.popup and node.kind == v.WEB_PAGE):
+            continue
+        if node.parent.state & v.DEFUNCT:
+            if node.parent.path == announced:
+                return node
+            continue
+        # A Qt editor leaves the claim to its viewport.
+        claims.append(node.parent if node.role == "group" and node.parent.role in v.FIELDS else node)
     outer = {ancestor for node in claims for ancestor in node.ancestors()}
-    return max((node for node in claims if node not in outer), key=lambda node: (node.popup, node.page), default=None)
+    inner = [node for node in claims if node not in outer]
+    return max(inner, key=lambda node: (node.popup, node.path == announced, node.role not in v.HOLDERS), default=None)
 
 
 def element(node: Node, peer: str, focused: bool) -> Element:
@@ -46,6 +57,8 @@ def listing(nodes: list[Node], focus: Node | None, peer: str, cut: bool) -> Elem
         and (node.name or node.role not in (*_PASSIVE, "cell"))
         and not any(child.role == node.role for child in node.children if node.role in ("button", "cell"))
     ]
+    menus = _menus(worthy)
+    worthy = [node for node in worthy if node.popup or not any(menu.contains(node.box.centre) for menu in menus)]
     owners: defaultdict[str, list[Node]] = defaultdict(list)
     for node in worthy:
         if node.role not in ("text", "image"):
@@ -57,14 +70,24 @@ def listing(nodes: list[Node], focus: Node | None, peer: str, cut: bool) -> Elem
     return Elements(items, "tree" if items else "none", cut or len(kept) >= MOST)
 
 
+def _menus(nodes: list[Node]) -> list[Box]:
+    """What each open menu covers."""
+    covers: dict[Node | None, Box] = {}
+    for node in nodes:
+        if node.popup:
+            opener = next((outer for outer in node.ancestors() if not outer.popup or not outer.parent), None)
+            covers[opener] = covers.get(opener, node.box).join(node.box)
+    return list(covers.values())
+
+
 def _repeats(node: Node, owners: dict[str, list[Node]]) -> bool:
     """Whether it is only a part of a control's name or value, or the label that gave the name."""
     if node.role not in ("text", "image"):
         return False
-    if any(
-        node.name in outer.name or node.name in outer.value for outer in node.ancestors() if outer.role not in v.HOLDERS
-    ):
-        return True
+    for outer in node.ancestors():
+        if outer.role not in v.HOLDERS and outer.box.contains(node.box.centre):
+            if node.role == "image" or node.name in outer.name or node.name in outer.value:
+                return True
     near = node.box.grow(12 * node.box.height, 2 * node.box.height)
     return any(owner.box.clip(near).area for owner in owners.get(node.name.rstrip(":： "), ()))
 

@@ -14,7 +14,7 @@ from gui_graph.desktop.atspi.link import Link, connect
 _DAEMON, _DAEMON_PATH = "org.freedesktop.DBus", "/org/freedesktop/DBus"
 _PID = v.Question(_DAEMON, "GetConnectionUnixProcessID", "s")
 _MATCH = v.Question(_DAEMON, "AddMatch", "s")
-_LISTEN = v.Question("org.a11y.atspi.Registry", "RegisterEvent", "sass")
+_LISTEN = v.Question("org.a11y.atspi.Registry", "RegisterEvent", "s")
 _EVENTS = (
     "state-changed", "children-changed", "property-change", "text-changed", "selection-changed",
     "active-descendant-changed", "visible-data-changed", "model-changed",
@@ -71,7 +71,7 @@ class Registry:
         bus.add_message_handler(self._hear)
         self._links = Link(bus, _DAEMON), Link(bus, "org.a11y.atspi.Registry")
         path = "/org/a11y/atspi/registry"
-        await self._links[1].ask([(path, _LISTEN, (f"object:{event}", [], "")) for event in _EVENTS], deadline)
+        await self._links[1].ask([(path, _LISTEN, (f"object:{event}",)) for event in _EVENTS], deadline)
         return self._links
 
     def _hear(self, message: Message) -> None:

@@ -1,4 +1,4 @@
-"""The visible part of long lists, table views and spreadsheets, found without asking for the rest."""
+"""The visible part of long lists and table views, found without asking for the rest."""
 
 from itertools import pairwise
 
@@ -11,15 +11,14 @@ _LEAST_ROW = 12
 """No row is lower than this many logical pixels."""
 
 
-async def narrow(app: App, parent: Node, children: list[Node]) -> list[Node]:
+async def narrow(app: App, parent: Node, children: list[str]) -> list[str]:
     """Those of many children that may be in view, judged by where samples of them are."""
     stride = int(len(children) ** 0.5 / 2)
     marks = [*range(0, len(children) - 1, stride), len(children) - 1]
-    await app.learn((children[mark], v.EXTENTS) for mark in marks)
+    boxes = map(parent.to_screen, await app.ask([(children[mark], v.EXTENTS, ()) for mark in marks]))
     # Things that float over a page are put at either end of it.
     kept = {*range(3), *range(len(children) - 8, len(children))}
-    for first, last in pairwise(marks):
-        one, other = children[first].extents, children[last].extents
+    for (first, one), (last, other) in pairwise(zip(marks, boxes, strict=True)):
         if not (one.area and other.area) or (
             min(one.top, other.top) < parent.clip.bottom and max(one.bottom, other.bottom) > parent.clip.top
         ):
@@ -48,7 +47,3 @@ async def view_cells(app: App, view: Node) -> list[str]:
         [(view.path, v.CELL, (row, at)) for row in range(first, min(rows, last + 1)) for at in across]
     )
     return [path for path in map(path_of, headers + cells) if path]
-
-
-async def sheet_cells(app: App, sheet: Node) -> list[Node]:
-    return []

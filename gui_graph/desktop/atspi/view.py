@@ -12,6 +12,8 @@ from gui_graph.desktop.atspi.app import App
 from gui_graph.desktop.atspi.frames import find_frames
 from gui_graph.desktop.atspi.listing import element, innermost_focus, listing
 from gui_graph.desktop.atspi.node import NOWHERE, Node, path_of
+from gui_graph.desktop.atspi.popovers import popup_windows
+from gui_graph.desktop.atspi.sheet import clear_if_emptied
 from gui_graph.desktop.atspi.walk import own_name, role_of, walk
 from gui_graph.desktop.atspi.wording import find_names, read_values
 from gui_graph.observation import Element, Elements, Window
@@ -38,12 +40,13 @@ class View:
     async def focused(self, app: App, window: Window, deadline: float) -> Element | None:
         if (tops := await self._catch_up(app, deadline)) is None:
             return None
-        if (old := self._focus) and self._moment == (app, app.focus_moves, window.box, tops) and not old.key:
+        if (old := self._focus) and self._moment == (app, app.focus_moves, window.box, tops) and not _is_rich(old):
             node = replace(old, facts={v.ROLE: old.kind, v.CHILDREN: old.facts.get(v.CHILDREN)}, value="")
             questions = old.facts.keys() & {v.STATE, v.EXTENTS, v.NAME}
             await app.learn((node, question) for question in questions)
-            if all(node.facts[question] == old.facts[question] for question in questions) and not old.children:
+            if all(node.facts[question] == old.facts[question] for question in questions):
                 await read_values(app, [node])
+                await clear_if_emptied(app, node, self._nodes)
                 return element(replace(node, name=old.name), app.link.peer, focused=True)
         return (await self._read(app, tops, window)).focus
 
@@ -58,9 +61,10 @@ class View:
     async def _read(self, app: App, tops: list[str], window: Window) -> Elements:
         self._moment = app, app.focus_moves, window.box, tops
         app.begin()
+        app.popups = popup_windows(window.pid) if app.toolkit == "gtk4" else []
         nodes = await walk(app, await find_frames(app, tops, window))
         cells = [cell for node in nodes for cell in node.children if cell.key]
-        focus = innermost_focus(nodes + cells)
+        focus = innermost_focus(nodes + cells, app.focus_path)
         if focus is None and (focus := await _focus_out_of_view(app, nodes)):
             nodes.append(focus)
         if focus and focus.role in v.HOLDERS:
@@ -68,8 +72,15 @@ class View:
             focus.name = own_name(focus, app.toolkit)
         await read_values(app, nodes)
         await find_names(app, nodes)
-        self._nodes, self._focus, self.awaited = nodes, focus, None if app.late else _awaited(app, nodes)
+        if focus:
+            await clear_if_emptied(app, focus, nodes)
+        self._nodes, self._focus, self.awaited = nodes, focus, None if app.late else _awaited(app, nodes, focus)
         return listing(nodes + cells, focus, app.link.peer, app.cut or app.late)
+
+
+def _is_rich(node: Node) -> bool:
+    """Whether its value comes from its descendants."""
+    return node.page and node.role in (*v.FIELDS, "combobox") and bool(node.children)
 
 
 async def _flush(app: App, page: Node) -> None:
@@ -97,14 +108,15 @@ async def _focus_out_of_view(app: App, nodes: list[Node]) -> Node | None:
         return None
     node = Node(app.focus_path, {}, nodes[0], box=NOWHERE)
     await app.learn((node, question) for question in (v.STATE, v.ROLE, v.NAME))
-    node.role, node.name = role_of(node), own_name(node, app.toolkit)
+    node.role, node.name = role_of(node, app.toolkit), own_name(node, app.toolkit)
     return node if node.state & v.FOCUSED else None
 
 
-def _awaited(app: App, nodes: list[Node]) -> str | None:
+def _awaited(app: App, nodes: list[Node], focus: Node | None) -> str | None:
     if not nodes:
         return "frame"
-    if app.toolkit != "chromium":
+    # Chromium hides the page behind a dialog.
+    if app.toolkit != "chromium" or (focus and any(outer.kind in (v.ALERT, v.DIALOG) for outer in focus.ancestors())):
         return None
     page = next((node for node in nodes if node.kind == v.WEB_PAGE and not node.popup), None)
     if page is None:

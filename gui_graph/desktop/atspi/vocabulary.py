@@ -52,7 +52,7 @@ LABELLED_BY = 2
 
 ACTIVE, BUSY, CHECKED, EDITABLE, ENABLED, EXPANDED, FOCUSABLE, FOCUSED = (1 << n for n in (1, 3, 4, 7, 8, 10, 11, 12))
 PRESSED, SELECTABLE, SELECTED, SENSITIVE, SHOWING, VISIBLE = (1 << n for n in (20, 22, 23, 24, 25, 30))
-MANAGES_DESCENDANTS, DEFAULT, READ_ONLY = (1 << n for n in (31, 39, 43))
+DEFUNCT, MANAGES_DESCENDANTS, DEFAULT, READ_ONLY = (1 << n for n in (6, 31, 39, 43))
 
 ANY_SHOWING = _method(
     "Collection", "GetMatches", "(aiia{ss}iaiiasib)uib", [[SHOWING, 0], 1, {}, 1, [0] * 4, 1, [], 1, False], 1, 1, True
@@ -90,5 +90,5 @@ ROLES = {number: word for word, numbers in _ROLE_NUMBERS.items() for number in n
 HOLDERS = frozenset({"group", "canvas", "document", "list", "table"})
 FIELDS = frozenset({"textbox", "spinbutton", "terminal"})
 
-DIALOG, FILLER, FRAME, MENU_BAR, PANEL, POPUP_MENU, SCROLL_PANE = 16, 20, 23, 34, 39, 41, 49
+ALERT, DIALOG, FILLER, MENU_BAR, PANEL, POPUP_MENU, SCROLL_PANE = 2, 16, 20, 34, 39, 41, 49
 VIEWPORT, WINDOW, PARAGRAPH, TABLE_ROW, SPREADSHEET, WEB_PAGE, LIST_BOX = 68, 69, 73, 90, 92, 95, 98

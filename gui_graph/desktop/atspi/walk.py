@@ -6,11 +6,14 @@ from gui_graph.desktop.atspi import vocabulary as v
 from gui_graph.desktop.atspi.app import App
 from gui_graph.desktop.atspi.frames import ANYWHERE
 from gui_graph.desktop.atspi.node import Node
-from gui_graph.desktop.atspi.tables import LONG, narrow, sheet_cells, view_cells
+from gui_graph.desktop.atspi.sheet import sheet_cells
+from gui_graph.desktop.atspi.tables import LONG, narrow, view_cells
+from gui_graph.observation import Box
 
 MOST_NODES = 4000
+_GTK3 = ("gtk3", "office")
 _CLIPPING = {v.SCROLL_PANE, v.VIEWPORT, v.WEB_PAGE}
-_WHOLE = {"button", "checkbox", "radio", "link", "menuitem", "option", "heading", "text", "image"}
+_WHOLE = {"button", "checkbox", "radio", "link", "menuitem", "option", "cell", "text", "image"}
 """Once one of these has a name, its children only repeat it."""
 _OPAQUE = {"password", "slider", "progressbar", "terminal"}
 
@@ -22,14 +25,30 @@ async def walk(app: App, frames: list[Node]) -> list[Node]:
     while level:
         level = await _visible(app, level)
         found += level
-        await app.learn((node, v.NAME) for node in level if node.role not in v.HOLDERS)
+        await app.learn((node, v.NAME) for node in level if node.role not in v.HOLDERS or node.state & v.DEFUNCT)
         for node in level:
             node.name = own_name(node, app.toolkit)
         if app.late or len(found) > MOST_NODES:
             app.cut = True
             break
         level = await _children(app, [node for node in level if _opens(node, app.toolkit)])
+    await _unwrap(app, [node for node in found if node.page and node.role == "link" and _is_tall(node)])
     return found
+
+
+def _is_tall(node: Node) -> bool:
+    """Whether it may run over several lines, with something before it."""
+    return node.box.height > 26 and node.parent is not None and len(node.parent.children) > 1
+
+
+async def _unwrap(app: App, links: list[Node]) -> None:
+    """A link that wraps may have nothing at the centre of its rectangle, so keep its first line."""
+    await app.learn((node, v.FIRST_LETTER) for node in links)
+    for node in links:
+        letter, own = node.to_screen(node.facts[v.FIRST_LETTER]), node.extents
+        if letter.left > own.left + 2 and abs(letter.top - own.top) <= 2 and 0 < letter.height < own.height * 0.6:
+            first = letter._replace(right=own.right).clip(node.box)
+            node.box = first if first.area else node.box
 
 
 async def _visible(app: App, level: list[Node]) -> list[Node]:
@@ -42,6 +61,8 @@ async def _visible(app: App, level: list[Node]) -> list[Node]:
             node.facts.pop(v.STATE, None)
     await app.learn((node, v.STATE) for node in level)
     showing = v.VISIBLE if app.toolkit == "gtk4" else v.SHOWING
+    if app.toolkit == "office":  # Calc's formula bar calls itself defunct, and works.
+        showing |= v.DEFUNCT
     level = [node for node in level if node.state & showing] + await _floating(app, paged)
     await app.learn((node, v.ROLE) for node in level)
     # Extents cost GTK 3 a trip to the X server, and a plain container's tell us nothing.
@@ -49,8 +70,8 @@ async def _visible(app: App, level: list[Node]) -> list[Node]:
     await app.learn((node, v.EXTENTS) for node in level if node.kind not in plain or node.state & v.FOCUSED)
     kept = []
     for node in level:
-        node.role = role_of(node)
-        if node.role != "decoration" and _place(node, app.toolkit):
+        node.role = role_of(node, app.toolkit)
+        if node.role != "decoration" and _place(node, app):
             kept.append(node)
             if node.parent:
                 node.parent.children.append(node)
@@ -76,15 +97,16 @@ async def _floating(app: App, paged: list[Node]) -> list[Node]:
     return [node for node in ends if node.facts[v.ANY_SHOWING]]
 
 
-def role_of(node: Node) -> str:
+def role_of(node: Node, toolkit: str) -> str:
     role, state, parent = v.ROLES.get(node.kind, "group"), node.state, node.parent
     if role == "group" and state & v.EDITABLE and (state & v.FOCUSABLE if node.page else node.kind == v.PARAGRAPH):
         return "textbox"
     if parent is None:
         return "group" if role == "menu" else role
-    if role == "menu" and (node.page or parent.role == "combobox" or parent.kind == v.WINDOW):
+    # Only GTK 3 uses this role for what opens a menu; to the others it is the menu itself.
+    if role == "menu" and (toolkit not in _GTK3 or parent.role == "combobox" or parent.kind == v.WINDOW):
         return "list"
-    if role == "menuitem" and parent.kind == v.MENU_BAR:
+    if role == "menuitem" and parent.kind == v.MENU_BAR and not node.popup:
         return "menu"
     if role in ("menuitem", "listitem", "cell") and (
         (node.page and parent.kind == v.LIST_BOX) or (parent.parent and parent.parent.role == "combobox")
@@ -107,25 +129,38 @@ def own_name(node: Node, toolkit: str) -> str:
     return " ".join(words)
 
 
-def _place(node: Node, toolkit: str) -> bool:
+def _place(node: Node, app: App) -> bool:
     """Set its box and clip. False if neither it nor a descendant can be seen."""
-    parent = node.parent
+    parent, toolkit = node.parent, app.toolkit
     if parent and (node.kind == v.POPUP_MENU or (not node.page and parent.role == "menu") or parent.role == "combobox"):
         node.popup = node.popup or node.role not in ("textbox", "button", "group") or node.kind == v.POPUP_MENU
         node.clip = ANYWHERE if node.popup else node.clip
     if parent and toolkit == "office":
         _align(node, parent)
+    if parent and toolkit == "gtk4" and not _place_popover(node, app.popups):
+        return False
     if parent and node.kind == v.WEB_PAGE and not node.page and node.extents.width > parent.box.width * 1.1:
         node.scale, node.shift = 1, (0, 0)  # Chromium counts a page in physical pixels.
     if v.EXTENTS not in node.facts:
         return True
-    node.box = node.extents.clip(node.clip)
+    node.box = parent.box if parent and parent.state & v.DEFUNCT else node.extents.clip(node.clip)
     if node.page and parent and (inside := node.box.clip(parent.box)).area:
         node.box = inside  # We cannot tell whether the parent hides the overflow, but this part shows either way.
     if node.kind in _CLIPPING or toolkit == "qt" or node.state & v.MANAGES_DESCENDANTS or node.kind == v.MENU_BAR:
         node.clip = node.box
     # In GTK 3 a tab holds its page, even when the tabs are hidden.
     return bool(node.box.area or (node.clip.area and (node.role in v.HOLDERS or node.role == "tab")))
+
+
+def _place_popover(node: Node, popups: list[Box]) -> bool:
+    """Move it to the pop-up window of its size, if there is one. False for a menu whose place is unknown."""
+    own = node.extents
+    for box in popups:
+        if (box.width, box.height) == (own.width, own.height):
+            node.shift = (node.shift[0] + box.left - own.left, node.shift[1] + box.top - own.top)
+            node.popup, node.clip = True, box
+            return True
+    return node.popup or v.ROLES.get(node.kind) != "menu"
 
 
 def _align(node: Node, parent: Node) -> None:
@@ -139,13 +174,16 @@ def _align(node: Node, parent: Node) -> None:
 
 
 def _opens(node: Node, toolkit: str) -> bool:
-    if node.role == "menu" and toolkit in ("gtk3", "office"):
+    if node.role == "menu" and toolkit in _GTK3:
         return bool(node.state & v.SELECTED)
-    if node.role == "menuitem" and toolkit == "qt":
-        return True
+    # These hold the menu that they open.
+    if (toolkit, node.role) == ("qt", "menuitem") or (toolkit == "gtk4" and not node.state & v.FOCUSABLE):
+        return node.role != "text"
     if node.role in v.FIELDS and node.page:
         return v.ROLES.get(node.kind) is None
-    return node.role not in _OPAQUE and not (node.name and node.role in _WHOLE and node.role != "heading")
+    return node.role not in _OPAQUE and not (
+        node.name and node.role in _WHOLE and not (node.page and node.role == "cell")
+    )
 
 
 async def _children(app: App, parents: list[Node]) -> list[Node]:
@@ -155,8 +193,8 @@ async def _children(app: App, parents: list[Node]) -> list[Node]:
     level: list[Node] = []
     for parent in parents:
         if parent not in lazy:
-            children = list(_adopt(app, parent, [path for _, path in parent.facts[v.CHILDREN] or ()]))
-            level += await narrow(app, parent, children) if len(children) > LONG else children
+            paths = [path for _, path in parent.facts[v.CHILDREN] or ()]
+            level += _adopt(app, parent, await narrow(app, parent, paths) if len(paths) > LONG else paths)
         elif parent.parent and parent.parent.kind == v.SPREADSHEET:
             parent.children = await sheet_cells(app, parent)
         else:

@@ -16,7 +16,7 @@ def shorten(text: str) -> str:
 
 
 async def read_values(app: App, nodes: list[Node]) -> None:
-    await _read_texts(app, [node for node in nodes if node.role in v.FIELDS or _is_mute_label(node)])
+    await _read_texts(app, [node for node in nodes if node.role in v.FIELDS or node.key or _is_mute_label(node)])
     gauges = [node for node in nodes if node.role in ("slider", "progressbar", "spinbutton") and not node.value]
     await app.learn((node, v.NUMBER) for node in gauges)
     for node in gauges:
@@ -32,9 +32,9 @@ def _is_mute_label(node: Node) -> bool:
 async def _read_texts(app: App, nodes: list[Node]) -> None:
     # A field can turn into a password field, so its role is never taken from an earlier read.
     for node, kind in zip(nodes, await app.ask([(node.path, v.ROLE, ()) for node in nodes]), strict=True):
-        if kind is None or v.ROLES.get(kind) == "password":
-            node.role = "password" if kind else node.role
-            node.facts[v.ROLE] = kind
+        node.facts[v.ROLE] = kind
+        if v.ROLES.get(kind) == "password":
+            node.role = "password"
     nodes = [node for node in nodes if node.kind and node.role != "password"]
     await app.learn((node, v.LENGTH) for node in nodes)
     nodes = [node for node in nodes if node.facts[v.LENGTH]]
@@ -95,16 +95,20 @@ async def find_names(app: App, nodes: list[Node]) -> None:
             or node.facts[v.DESCRIPTION]
             or attributes.get("placeholder-text")
             or attributes.get("placeholder")
-            or (node.parent and node.parent.facts.get(v.DESCRIPTION))
+            or (
+                node.parent
+                and (node.parent.facts.get(v.DESCRIPTION) or (node.parent.state & v.DEFUNCT and node.parent.name))
+            )
             or (node.role in _LABELLED and _beside(node, texts))
         )
         node.name = " ".join(re.sub(r"</?\w[^>]*>", " ", name or "").split())  # Qt's tooltips may be HTML.
 
 
 def _inner_text(node: Node) -> str:
-    return " ".join(
-        inner.name for inner in node.descendants() if inner.name and inner.role in ("text", "image", "cell")
-    )
+    """The words inside it, or else the names of its icons."""
+    named = [inner for inner in node.descendants() if inner.name]
+    words = [inner.name for inner in named if inner.role in ("text", "cell")]
+    return " ".join(words or [inner.name for inner in named if inner.role == "image"])
 
 
 def _beside(node: Node, texts: list[Node]) -> str:
@@ -116,11 +120,16 @@ def _beside(node: Node, texts: list[Node]) -> str:
         if bottom < box.top - line or top > box.bottom or (text.page, text.popup) != (node.page, node.popup):
             continue
         level = box.top <= (top + bottom) // 2 <= box.top + min(box.height, 3 * line)
-        if level and -3 <= box.left - right <= 10 * line:
+        if level and -3 <= box.left - right <= (2 if node.role in _TOGGLES else 10) * line:
             distance = box.left - right + 2 * line * (node.role in _TOGGLES)
         elif level and node.role in _TOGGLES and -3 <= left - box.right <= 2 * line:
             distance = left - box.right
-        elif node.role not in _TOGGLES and bottom <= box.top + 3 and abs(left - box.left) <= line:
+        elif (
+            node.role not in _TOGGLES
+            and bottom <= box.top + 3
+            and abs(left - box.left) <= line
+            and len(text.name) <= 40
+        ):
             distance = 4 * line + box.top - bottom
         else:
             continue
