@@ -51,5 +51,6 @@ def carry_on(run: "Run", flags: dict[str, Any], decision: str | None = None, mes
     agent = make_agent(settings, run.record)
     prepare_screen(settings, run.record)
     with agent.archive.drive(run.id) as locked:  # The flags hold for later resumes too.
-        locked.save(**agent.graph.setup.remembered())
+        now = agent.graph.setup.remembered()
+        locked.save(model=now["model"], options=now["options"])
     return drive(agent, run.id, lambda: agent.resume(run, decision, message=message))

@@ -36,23 +36,19 @@ def run(
 
 
 def _begin(task: str, run_id: str, flags: dict[str, Any]) -> "Run":
-    from gui_graph.archive.runs import DesktopRecord
     from gui_graph.cli.driving import drive
     from gui_graph.cli.preparing import make_agent, prepare_screen
-    from gui_graph.cli.settings import resolve
-    from gui_graph.desktop import VirtualDesktop
+    from gui_graph.cli.settings import remember_launch, resolve
     from gui_graph.graph.start import check_instruction
 
     check_instruction(task)
     settings = resolve(flags)
     agent = make_agent(settings)
     prepare_screen(settings)
-    launch = VirtualDesktop(settings.launch).launch_commands if settings.virtual else []
     new = agent.start(task, run_id=run_id)
     try:
-        if settings.virtual:  # If it is stopped before its desktop is up, it must not resume on the user's screen.
-            with agent.archive.drive(run_id) as locked:
-                locked.save(desktop=locked.record.desktop or DesktopRecord("", True, launch=launch))
+        if settings.virtual:
+            remember_launch(run_id, settings.launch)
         done = drive(agent, run_id, lambda: agent.resume(new))
         if done.reason and done.reason["code"] == "desktop_unreachable" and not done.journal.path.exists():
             raise DesktopError(done.reason["message"])

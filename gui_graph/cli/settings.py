@@ -13,6 +13,8 @@ from platformdirs import user_config_path
 from pydantic import TypeAdapter, ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource
 
+from gui_graph.archive import files
+from gui_graph.archive.archive import Archive
 from gui_graph.archive.runs import Record
 from gui_graph.cli.flags import LISTS, NAMES, Settings
 from gui_graph.errors import UsageError
@@ -20,6 +22,7 @@ from gui_graph.models.providers import _PROVIDERS
 
 Values = dict[str, Any]
 _ADAPTER = TypeAdapter(Settings)
+_LAUNCH = "launch.json"
 
 
 def resolve(flags: Values, record: Record | None = None) -> Settings:
@@ -36,6 +39,11 @@ def resolve(flags: Values, record: Record | None = None) -> Settings:
     return _ADAPTER.validate_python(file | environment | remembered | given)
 
 
+def remember_launch(run_id: str, launch: list[str]) -> None:
+    """The record names a virtual desktop only once it is up, and the run may be killed before that."""
+    files.replace(Archive().folder(run_id) / _LAUNCH, json.dumps(launch).encode())
+
+
 def _remembered(record: Record) -> Values:
     values: Values = {**record.options, "launch": []}
     if record.model:
@@ -44,6 +52,8 @@ def _remembered(record: Record) -> Values:
         values.pop("base_url", None)
     if record.desktop:
         values["virtual"] = record.desktop.virtual
+    elif (path := Archive().folder(record.id) / _LAUNCH).exists():
+        values |= {"virtual": True, "launch": json.loads(path.read_bytes())}
     return values
 
 
