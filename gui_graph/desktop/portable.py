@@ -5,6 +5,7 @@ import os
 import re
 import socket
 import sys
+import threading
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Self
@@ -13,7 +14,7 @@ import numpy as np
 
 from gui_graph.actions import Button, Direction
 from gui_graph.desktop.programs import start_program, without_model_keys
-from gui_graph.desktop.protocol import Frame
+from gui_graph.desktop.protocol import Frame, Marker
 from gui_graph.desktop.x11 import X11Desktop
 from gui_graph.errors import DesktopError, NoInputSent
 from gui_graph.keys import MODIFIERS
@@ -24,6 +25,8 @@ _KEYS = {"meta": "command" if _MAC else "winleft", "menu": "apps"}
 _PASTE = ("meta", "v") if _MAC else ("shift", "insert")
 _NOTCH = 120 if _WINDOWS else 1
 _POLL = 0.02
+_TURN = threading.RLock()
+"""pyautogui has one connection for the process, and no lock."""
 
 
 class PortableDesktop:
@@ -53,7 +56,7 @@ class PortableDesktop:
         self._last: Frame | None = None
         self._keys: set[str] = set()
         self._buttons: set[Button] = set()
-        self._closed = False
+        self._typing, self._closed = threading.RLock(), False
 
     def __enter__(self) -> Self:
         return self
@@ -70,12 +73,12 @@ class PortableDesktop:
         return False
 
     def bounds(self) -> Box:
-        with self._guard():
+        with self._turn():
             return Box(0, 0, *self._gui.size())
 
     def capture(self) -> Frame:
-        self._last = self._grab()
-        return self._last.copy()
+        self._last = frame = self._grab()
+        return frame.copy()
 
     def wait_for_paint(self, timeout: float) -> bool:
         return self._last is None or self._differs(self._last, timeout)
@@ -100,6 +103,12 @@ class PortableDesktop:
     def tooltips(self) -> list[Box]:
         return self._x11.tooltips() if self._x11 else []
 
+    def popups(self) -> list[Box]:
+        return self._x11.popups() if self._x11 else []
+
+    def marker(self) -> Marker | None:
+        return self._x11.marker() if self._x11 else None
+
     def elements(self, window: Window) -> Elements:
         return self._x11.elements(window) if self._x11 else Elements()
 
@@ -110,24 +119,24 @@ class PortableDesktop:
         start_program(command, without_model_keys(os.environ))
 
     def pointer(self) -> Point:
-        with self._guard():
+        with self._turn():
             return Point(*self._gui.position())
 
     def move(self, point: Point) -> None:
-        with self._guard():
+        with self._turn():
             if _MAC and self._buttons:  # macOS apps see a drag only in drag events.
                 self._gui.dragTo(*point, button=min(self._buttons), mouseDownUp=False)
             else:
                 self._gui.moveTo(*point)
 
     def button(self, button: Button, down: bool) -> None:
-        with self._guard():
+        with self._turn():
             (self._buttons.add if down else self._buttons.discard)(button)
             (self._gui.mouseDown if down else self._gui.mouseUp)(button=button)
 
     def scroll(self, direction: Direction, notches: int) -> None:
         amount = notches * _NOTCH * (1 if direction in ("up", "right") else -1)
-        with self._guard():
+        with self._turn():
             if direction in ("up", "down"):
                 self._gui.scroll(amount)
             elif _WINDOWS:  # There pyautogui's hscroll turns the vertical wheel.
@@ -140,40 +149,43 @@ class PortableDesktop:
         name = _KEYS.get(key, key)
         # On X11 pyautogui assumes a US layout for characters, and everywhere it drops a key it does not know.
         unknown = self._gui.platformModule.keyboardMapping.get(name) is None
-        if self._x11 and (unknown or len(key) == 1):
-            self._x11.key(key, down)
-        elif unknown:
-            raise NoInputSent(f"The key {key!r} cannot be pressed on this system: use another")
-        else:
-            with self._guard():
-                (self._gui.keyDown if down else self._gui.keyUp)(name)
-        (self._keys.add if down else self._keys.discard)(key)
+        with self._typing:
+            if self._x11 and (unknown or len(key) == 1):
+                self._x11.key(key, down)
+            elif unknown:
+                raise NoInputSent(f"The key {key!r} cannot be pressed on this system: use another")
+            else:
+                with self._turn():
+                    (self._gui.keyDown if down else self._gui.keyUp)(name)
+            (self._keys.add if down else self._keys.discard)(key)
 
     def type(self, text: str, *, keystrokes: bool = False, check: Callable[[], None] = lambda: None) -> None:
-        if keystrokes and self._x11:
-            self._x11.type(text, keystrokes=True, check=check)
-            return
-        if keystrokes and not text.isascii():
-            raise NoInputSent("Only ASCII can be typed as keystrokes on this system: type it without a speed")
-        for piece in text if keystrokes else re.findall(r"\t|\n\Z|(?:[^\t\n]|\n(?!\Z))+", text):
-            check()
-            if keystrokes or piece in ("\t", "\n"):
-                with self._guard():
-                    self._gui.press(piece)
-            else:
-                self._paste(piece)
+        with self._typing:
+            if keystrokes and self._x11:
+                self._x11.type(text, keystrokes=True, check=check)
+                return
+            if keystrokes and not text.isascii():
+                raise NoInputSent("Only ASCII can be typed as keystrokes on this system: type it without a speed")
+            for piece in text if keystrokes else re.findall(r"\t|\n\Z|(?:[^\t\n]|\n(?!\Z))+", text):
+                check()
+                if keystrokes or piece in ("\t", "\n"):
+                    with self._turn():
+                        self._gui.press(piece)
+                else:
+                    self._paste(piece)
 
     def release(self) -> None:
-        if self._x11:
-            self._x11.release()
-        else:
-            # What a dead process held cannot be asked, and letting go of a modifier that is up does nothing.
-            for key in {*self._keys, *MODIFIERS}:
-                self.key(key, False)
-            for button in list(self._buttons):
-                self.button(button, False)
-        self._keys.clear()
-        self._buttons.clear()
+        with self._typing:
+            if self._x11:
+                self._x11.release()
+            else:
+                # What a dead process held cannot be asked, and letting go of a modifier that is up does nothing.
+                for key in {*self._keys, *MODIFIERS}:
+                    self.key(key, False)
+                for button in list(self._buttons):
+                    self.button(button, False)
+            self._keys.clear()
+            self._buttons.clear()
 
     def close(self) -> None:
         if self._closed:
@@ -181,7 +193,7 @@ class PortableDesktop:
         with contextlib.suppress(DesktopError):  # A screen that has gone holds nothing.
             if self._keys or self._buttons:
                 self.release()
-        with contextlib.suppress(DesktopError), self._guard():
+        with contextlib.suppress(DesktopError), self._turn():
             self._grabber.close()
         self._closed = True
         if self._x11:
@@ -203,9 +215,14 @@ class PortableDesktop:
         except Exception as error:  # Each library has its own faults on each system.
             raise DesktopError(f"The screen is out of reach: {error}") from error
 
+    @contextlib.contextmanager
+    def _turn(self) -> Iterator[None]:
+        with _TURN, self._guard():
+            yield
+
     def _grab(self) -> Frame:
         box = self.bounds()
-        with self._guard():
+        with self._turn():
             shot = self._grabber.grab({"left": 0, "top": 0, "width": box.width, "height": box.height})
         pixels = np.frombuffer(shot.raw, np.uint32).reshape(shot.height, shot.width)
         step = max(1, shot.width // box.width)  # A Retina picture has twice the pointer's units.

@@ -13,12 +13,29 @@ Frame = NDArray[np.uint32]
 """Pixels by row and column. Each is the bytes blue, green, red and one that means nothing but does not vary."""
 
 
+class Marker(Protocol):
+    """Shows a person what is about to be acted on. It takes no input and is in no `capture`.
+
+    It outlives the desktop that made it and goes with its process. Any thread may call it, and no method raises.
+    """
+
+    def show(self, box: Box, text: str, *, done: bool = False) -> None:
+        """Outline `box` in red with `text` beside it, in place of what was shown. If `done`: green, for a second."""
+
+    def hide(self) -> None:
+        """Show nothing."""
+
+    def close(self) -> None:
+        """Hide for good. Safe to call twice."""
+
+
 @runtime_checkable
 class Desktop(Protocol):
     """One screen with its mouse and keyboard. An instance shares nothing with another.
 
-    Any thread may call it, one at a time; `elements` may also run beside the other methods. A method raises
-    `DesktopError` when the screen is out of reach, and `NoInputSent` if it is sure that no input left.
+    Any threads may call it at once. `key`, `type` and `release` take turns; no other call waits for them, or for a
+    thread that is in a `wait_for_` method. A method raises `DesktopError` when the screen is out of reach, and
+    `NoInputSent` if it is sure that no input left.
     """
 
     @property
@@ -58,6 +75,12 @@ class Desktop(Protocol):
 
     def tooltips(self) -> list[Box]:
         """Where tooltips are showing."""
+
+    def popups(self) -> list[Box]:
+        """Where menus, drop-downs and other windows that bypass the window manager are showing, but not tooltips."""
+
+    def marker(self) -> Marker | None:
+        """A new, hidden marker, for the caller to close. None where one could not be kept out of `capture`."""
 
     def elements(self, window: Window) -> Elements:
         """The window's visible elements from the accessibility tree, in a bounded time. Empty if it has none."""

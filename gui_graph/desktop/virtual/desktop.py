@@ -47,7 +47,7 @@ class VirtualDesktop(X11Desktop):
         self.size = (size[0], size[1])
         self._extra, self._cwd, self._timeout = dict(env or {}), str(Path(cwd or ".").absolute()), timeout
         self._folder: Folder | None = None
-        self._used, self._tree_lock = False, threading.Lock()
+        self._used, self._life, self._keys = False, threading.RLock(), threading.RLock()
 
     def __enter__(self) -> Self:
         return self.start()
@@ -60,17 +60,21 @@ class VirtualDesktop(X11Desktop):
     def running(self) -> bool:
         """Whether this instance has a desktop that is alive."""
         with contextlib.suppress(DesktopError):
-            return bool(self._link and self._folder and self._folder.ask("ping") == {})
+            return bool(self._link and (folder := self._folder) and folder.ask("ping") == {})
         return False
 
     def start(self) -> Self:
         """Start the screen and its apps, unless they are running. Returns when the last app has the focus."""
-        if self.running:
-            return self
+        with self._life:
+            if not self.running:
+                self._start()
+        return self
+
+    def _start(self) -> None:
         if self._folder and not self._link:
             with contextlib.suppress(DesktopError):  # Detached, and since ended.
                 self._connect(self._folder.ask("record")["record"]["env"], self._folder.handle)
-                return self
+                return
         self.close()
         self._check()
         self._used = True
@@ -84,7 +88,6 @@ class VirtualDesktop(X11Desktop):
             if isinstance(error, OSError):
                 raise DesktopError(f"Cannot set up a virtual desktop in /tmp: {error}") from error
             raise
-        return self
 
     def keep(self) -> str:
         """Let the desktop outlive this process. Returns a handle for `attach`, which holds no secret."""
@@ -119,25 +122,30 @@ class VirtualDesktop(X11Desktop):
 
     def close(self) -> None:
         """End the desktop and everything that was started on it."""
-        folder, self._folder = self._folder, None
-        try:
-            self._disconnect()
-        finally:
-            if folder:
-                folder.end()
+        with self._life:
+            folder, self._folder = self._folder, None
+            try:
+                self._disconnect()
+            finally:
+                if folder:
+                    folder.end()
 
     def _open(self) -> "Link":
-        if not self._used:
-            self.start()
-        if self._link is None:
+        with self._life:
+            if not self._used:
+                self.start()
+            link = self._link
+        if link is None:
             raise DesktopError("This virtual desktop is closed or detached: call start(), or attach() to a kept one")
-        return self._link
+        return link
 
     def _ask(self, verb: str, **details: object) -> dict[str, Any]:
-        if self._folder is None:
-            self._open()
-        assert self._folder
-        return self._folder.ask(verb, **details)
+        with self._life:
+            if self._folder is None:
+                self._open()
+            folder = self._folder
+        assert folder
+        return folder.ask(verb, **details)
 
     def _check(self) -> None:
         if sys.platform != "linux":

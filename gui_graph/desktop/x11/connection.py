@@ -4,6 +4,7 @@ import io
 import re
 import select
 import struct
+import threading
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -20,6 +21,8 @@ from gui_graph.errors import DesktopError
 
 PATIENCE = 10.0
 """Seconds after which a silent server counts as dead."""
+_GLANCE = 0.02
+"""How long a wait trusts the socket, off which another thread may take its event."""
 
 
 class Refused(DesktopError):
@@ -27,7 +30,10 @@ class Refused(DesktopError):
 
 
 class Connection(xcffib.Connection):  # type: ignore[misc]
-    """Requests return cookies, so send them all before reading any reply."""
+    """Requests return cookies, so send them all before reading any reply.
+
+    Threads may share it: the lock is held for one request or one reply, and never while waiting for an event.
+    """
 
     def __init__(self, display: str, env: Mapping[str, str]) -> None:
         parts = re.fullmatch(r"(?:unix)?(.*):(\d+)(?:\.(\d+))?", display, re.ASCII)
@@ -35,13 +41,13 @@ class Connection(xcffib.Connection):  # type: ignore[misc]
             raise DesktopError(f"{display!r} is not an X display: set DISPLAY to one such as :0, or pass --virtual")
         self.display, self.env = display, env
         self.name = f"x11-{parts[1]}-{int(parts[2])}"
+        self._lock, self._events = threading.RLock(), 0
         cookie = read_cookie(env, parts[2])
         super().__init__(display, auth=cookie and SCHEME + b":" + cookie)
         self.root: int = self.setup.roots[self.pref_screen].root
         self.listeners: list[Callable[[Any], None]] = []
         self._atoms: dict[str, int] = {}
-        self._socket = select.poll()
-        self._socket.register(self.get_file_descriptor(), select.POLLIN)
+        self._socket: int = self.get_file_descriptor()
 
     def invalid(self) -> None:
         if self._conn is None or lib.xcb_connection_has_error(self._conn):
@@ -49,22 +55,39 @@ class Connection(xcffib.Connection):  # type: ignore[misc]
                 f"The X display {self.display} is out of reach: check that it is running, and DISPLAY and XAUTHORITY"
             )
 
+    # libxcb has locks of its own, but none against being disconnected in mid-call.
+    def send_request(self, *request: Any) -> Any:
+        with self._lock:
+            return super().send_request(*request)
+
+    def generate_id(self) -> int:
+        with self._lock:
+            return int(super().generate_id())
+
+    def flush(self) -> None:
+        with self._lock:
+            super().flush()
+
+    def disconnect(self) -> None:
+        with self._lock:
+            super().disconnect()
+
     def wait_for_reply(self, sequence: int) -> Any:
         """In place of xcffib's, which waits for ever on a frozen server."""
         reply, error = ffi.new("void **"), ffi.new("xcb_generic_error_t **")
-        deadline = time.monotonic() + PATIENCE
-        self.invalid()
-        lib.xcb_flush(self._conn)
-        while not lib.xcb_poll_for_reply(self._conn, sequence, reply, error):
-            self.invalid()
-            if not self._readable(deadline):
-                self.disconnect()
-                raise DesktopError(f"The X display {self.display} has stopped answering: restart it")
-        if not reply[0]:
-            code = error[0].error_code if error[0] else 0
-            xcffib.c_free(error[0])
-            self.invalid()
-            raise Refused(f"The X display {self.display} refused a request with error {code}")
+        with self._lock:
+            deadline = time.monotonic() + PATIENCE
+            self.flush()
+            while not lib.xcb_poll_for_reply(self._conn, sequence, reply, error):
+                self.invalid()
+                if not self._readable(deadline - time.monotonic()):
+                    self.disconnect()
+                    raise DesktopError(f"The X display {self.display} has stopped answering: restart it")
+            if not reply[0]:
+                code = error[0].error_code if error[0] else 0
+                xcffib.c_free(error[0])
+                self.invalid()
+                raise Refused(f"The X display {self.display} refused a request with error {code}")
         size = 32 + 4 * ffi.cast("xcb_generic_reply_t *", reply[0]).length
         return xcffib.CffiUnpacker(ffi.gc(reply[0], xcffib.c_free), known_max=size)
 
@@ -128,35 +151,37 @@ class Connection(xcffib.Connection):  # type: ignore[misc]
         """Queue one XTEST input event."""
         self(xcffib.xtest.key).FakeInput(kind, detail, 0, self.root, x, y, 0)
 
-    def dispatch(self) -> bool:
-        """Hand the events that have come to the listeners. False if there were none."""
-        found = False
+    def dispatch(self) -> int:
+        """Hand the events that have come to the listeners. Returns how many there have ever been."""
+        with self._lock:
+            while True:
+                try:
+                    event = self.poll_for_event()
+                except xcffib.Error:  # A request with no reply, to a window that had gone.
+                    continue
+                if event is None:
+                    return self._events
+                self._events += 1
+                for listener in self.listeners:
+                    listener(event)
+
+    def wait(self, condition: Callable[[], object], timeout: float, check: Callable[[], None] = lambda: None) -> bool:
+        """Dispatch events until the condition holds. False if it did not in time. `check` may end it by raising."""
+        deadline, judged = time.monotonic() + timeout, -1
         while True:
-            try:
-                event = self.poll_for_event()
-            except xcffib.Error:  # A request with no reply, to a window that had gone.
-                continue
-            if event is None:
-                return found
-            found = True
-            for listener in self.listeners:
-                listener(event)
-
-    def wait(self, condition: Callable[[], object], timeout: float) -> bool:
-        """Dispatch events until the condition holds. False if it did not in time."""
-        deadline = time.monotonic() + timeout
-        self.dispatch()
-        while not condition():
             self.flush()
-            # Replies and flushes read events off the socket, where a poll would no longer see them.
-            if not self.dispatch():
-                if not self._readable(deadline):
-                    return False
+            # Replies and flushes read events off the socket, so it is watched only straight after an empty dispatch.
+            if (events := self.dispatch()) == judged:
+                self._readable(min(_GLANCE, deadline - time.monotonic()))
+            elif condition():
+                return True
+            if time.monotonic() >= deadline:
                 self.dispatch()
-            elif time.monotonic() > deadline:
                 return bool(condition())
-        return True
+            judged = events
+            check()
 
-    def _readable(self, deadline: float) -> bool:
-        left = deadline - time.monotonic()
-        return left > 0 and bool(self._socket.poll(left * 1000))
+    def _readable(self, timeout: float) -> bool:
+        socket = select.poll()
+        socket.register(self._socket, select.POLLIN)
+        return timeout > 0 and bool(socket.poll(timeout * 1000))

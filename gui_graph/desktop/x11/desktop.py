@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Self
 
 from gui_graph.actions import Button, Direction
 from gui_graph.desktop.programs import start_program, without_model_keys
-from gui_graph.desktop.protocol import Frame
+from gui_graph.desktop.protocol import Frame, Marker
 from gui_graph.errors import DesktopError, NoInputSent
 from gui_graph.observation import Box, Element, Elements, Point, Window
 
@@ -34,7 +34,7 @@ class X11Desktop:
             raise DesktopError("No X display: set DISPLAY, or pass --virtual")
         if display.removesuffix(".0") != environment.get("DISPLAY", "").removesuffix(".0"):
             environment.pop("WINDOWID", None)
-        self._tree_lock = threading.Lock()
+        self._life, self._keys = threading.RLock(), threading.RLock()
         self._connect(environment | {"DISPLAY": display})
 
     def __enter__(self) -> Self:
@@ -88,6 +88,12 @@ class X11Desktop:
     def tooltips(self) -> list[Box]:
         return self._open().windows.tooltips()
 
+    def popups(self) -> list[Box]:
+        return self._open().windows.popups()
+
+    def marker(self) -> Marker | None:
+        return None
+
     def elements(self, window: Window) -> Elements:
         return self._accessibility().elements(window)
 
@@ -110,16 +116,19 @@ class X11Desktop:
         self._ready().pointer.scroll(direction, notches)
 
     def key(self, key: str, down: bool) -> None:
-        self._ready().keyboard.key(key, down)
+        with self._keys:
+            self._ready().keyboard.key(key, down)
 
     def type(self, text: str, *, keystrokes: bool = False, check: Callable[[], None] = lambda: None) -> None:
-        link = self._ready()
-        (link.keyboard if keystrokes else link.typist).type(text, check)
+        with self._keys:
+            link = self._ready()
+            (link.keyboard if keystrokes else link.typist).type(text, check)
 
     def release(self) -> None:
-        if self._link:
-            self._link.keyboard.release()
-            self._link.pointer.release()
+        with self._keys:
+            if link := self._link:
+                link.keyboard.release()
+                link.pointer.release()
 
     def close(self) -> None:
         # Another instance may be driving this screen, so one that only looked must not let go of its keys.
@@ -136,16 +145,16 @@ class X11Desktop:
         self._link, self._sent_input = Link(env["DISPLAY"], env, name), False
 
     def _disconnect(self) -> None:
-        with self._tree_lock:
+        with self._life:
             parts, self._link, self._tree = (self._tree, self._link), None, None
         for part in parts:
             if part:
                 part.close()
 
     def _open(self) -> "Link":
-        if self._link is None:
+        if (link := self._link) is None:
             raise DesktopError("This desktop is closed: open a new one")
-        return self._link
+        return link
 
     def _ready(self) -> "Link":
         """The link, shown to be alive before any input leaves."""
@@ -160,7 +169,7 @@ class X11Desktop:
     def _accessibility(self) -> "Tree":
         from gui_graph.desktop.atspi import Tree
 
-        address = self._open().x.env.get("DBUS_SESSION_BUS_ADDRESS")
-        with self._tree_lock:
+        with self._life:
+            address = self._open().x.env.get("DBUS_SESSION_BUS_ADDRESS")
             self._tree = self._tree or Tree(address)
             return self._tree

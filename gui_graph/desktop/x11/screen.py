@@ -1,6 +1,7 @@
 """Pixels, through shared memory where the server allows it, and word of painting, through DAMAGE."""
 
 import ctypes
+import threading
 
 import numpy as np
 import xcffib.damage
@@ -23,7 +24,8 @@ class Screen:
         self._x = x
         if x.setup.roots[x.pref_screen].root_depth not in (24, 32):
             raise DesktopError(f"The X display {x.display} does not have 24-bit colour: restart it with depth 24")
-        self._painted = True
+        self._lock = threading.RLock()
+        self._paints, self._captured, self._thread = 1, 0, threading.local()
         self._shared: Frame | None = None
         self._can_share = bool(x.core.QueryExtension(7, "MIT-SHM").reply().present)
         self._segment, self._damage = x.generate_id(), x.generate_id()
@@ -36,10 +38,25 @@ class Screen:
         return Box(0, 0, root.width, root.height)
 
     def capture(self) -> Frame:
-        x, box = self._x, self.bounds()
-        x.dispatch()
-        self._painted = False
-        x(xcffib.damage.key).Subtract(self._damage, 0, 0)
+        with self._lock:
+            box = self.bounds()
+            self._x.dispatch()
+            self._captured = self._thread.captured = self._paints
+            self._x(xcffib.damage.key).Subtract(self._damage, 0, 0)
+            return self._grab(box)
+
+    def wait_for_paint(self, timeout: float) -> bool:
+        # Another thread's capture must not hide a paint from this one.
+        captured = getattr(self._thread, "captured", self._captured)
+        return self._x.wait(lambda: self._paints != captured, timeout)
+
+    def close(self) -> None:
+        with self._lock:
+            self._can_share = False
+            self._unshare()
+
+    def _grab(self, box: Box) -> Frame:
+        x = self._x
         if self._can_share and (self._shared is None or self._shared.size < box.area):
             self._share(box.area)
         area, layout = (x.root, 0, 0, box.width, box.height, 0xFFFFFFFF), xproto.ImageFormat.ZPixmap
@@ -48,27 +65,23 @@ class Screen:
                 x(xcffib.shm.key).GetImage(*area, layout, self._segment, 0).reply()
                 return self._shared[: box.area].reshape(box.height, box.width) & _COLOUR
             except Refused:  # The server is on another machine or in another container.
-                self._can_share = False
                 self.close()
         pixels = np.frombuffer(x.raw(x.core.GetImage(layout, *area)), np.uint32, box.area, offset=32)
         return pixels.reshape(box.height, box.width) & _COLOUR
 
-    def wait_for_paint(self, timeout: float) -> bool:
-        return self._x.wait(lambda: self._painted, timeout)
-
-    def close(self) -> None:
+    def _unshare(self) -> None:
         if self._shared is not None:
             address, self._shared = self._shared.ctypes.data, None
             _LIBC.shmdt(ctypes.c_void_p(address))
 
     def _notice(self, event: object) -> None:
-        self._painted |= isinstance(event, xcffib.damage.NotifyEvent)
+        self._paints += isinstance(event, xcffib.damage.NotifyEvent)
 
     def _share(self, pixels: int) -> None:
         shm = self._x(xcffib.shm.key)
         if self._shared is not None:
             shm.Detach(self._segment)
-            self.close()
+            self._unshare()
         memory = _LIBC.shmget(_IPC_PRIVATE, ctypes.c_size_t(4 * pixels), 0o600)
         address = _LIBC.shmat(memory, None, 0)
         # Linux lets the server attach a segment that is marked for removal, so not even kill -9 leaks it.

@@ -3,7 +3,6 @@
 import contextlib
 import secrets
 import struct
-import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import Any
@@ -30,7 +29,7 @@ class Windows:
     def __init__(self, x: Connection, *, terminals: bool) -> None:
         """With `terminals`, look out for the window that this process prints to."""
         self._x, self._find_terminals = x, terminals
-        self._token = self._pong = 0
+        self._answered: dict[int, bool] = {}
         self._unmapped = x.new_window()
         # Most toolkits answer a ping to the root's substructure; Qt, to its structure.
         events = (
@@ -60,10 +59,13 @@ class Windows:
 
     def menu_open(self) -> bool:
         # A menu swallows input by grabbing the pointer. So does a held button, but with no window to show for it.
-        return any(not tooltip for _, tooltip in self._popups()) and self._grabbed()
+        return bool(self.popups()) and self._grabbed()
 
     def tooltips(self) -> list[Box]:
         return [box for box, tooltip in self._popups() if tooltip]
+
+    def popups(self) -> list[Box]:
+        return [box for box, tooltip in self._popups() if not tooltip]
 
     def answers_pings(self, window: int) -> bool:
         return self._x.atom("_NET_WM_PING") in self._x.numbers(self._x.get(window, "WM_PROTOCOLS"))
@@ -73,20 +75,17 @@ class Windows:
         if not self.answers_pings(window):
             return True
         # Every client sees every answer, so ours must be told from those to other processes.
-        self._token = token = 1 + secrets.randbits(30)
-        self._x.message(window, 0, window, "WM_PROTOCOLS", self._x.atom("_NET_WM_PING"), token, window)
-        deadline = time.monotonic() + timeout
-        while not self._x.wait(
-            lambda: self._pong == token or not self._shown(window), min(0.05, deadline - time.monotonic())
-        ):
-            check()
-            if time.monotonic() >= deadline:
-                return False
-        return True
+        token = 1 + secrets.randbits(30)
+        self._answered[token] = False
+        try:
+            self._x.message(window, 0, window, "WM_PROTOCOLS", self._x.atom("_NET_WM_PING"), token, window)
+            return self._x.wait(lambda: self._answered[token] or not self._shown(window), timeout, check)
+        finally:
+            del self._answered[token]
 
     def _notice(self, event: Any) -> None:
-        if isinstance(event, xproto.ClientMessageEvent) and event.data.data32[1] == self._token:
-            self._pong = self._token
+        if isinstance(event, xproto.ClientMessageEvent) and event.data.data32[1] in self._answered:
+            self._answered[event.data.data32[1]] = True
 
     def _shown(self, window: int) -> bool:
         return bool(self._viewable([window]))
