@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from gui_graph.control.controller import ScreenError as ScreenError
     from gui_graph.control.hooks import Block as Block
     from gui_graph.control.hooks import Hook as Hook
+    from gui_graph.control.secrets import Secret as Secret
     from gui_graph.desktop import Desktop as Desktop
     from gui_graph.desktop import VirtualDesktop as VirtualDesktop
     from gui_graph.errors import *  # noqa: F403
@@ -36,6 +37,7 @@ _MODULES = {
     "archive.steps": "Step",
     "control.controller": "Controller ScreenError",
     "control.hooks": "Block Hook",
+    "control.secrets": "Secret",
     "desktop": "Desktop VirtualDesktop",
     "errors": "ArchiveError BusyError DesktopError GUIGraphError ReplyError UsageError",
     "graph.checkpointers": "postgres_checkpointer sqlite_checkpointer",

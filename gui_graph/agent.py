@@ -16,9 +16,10 @@ from langgraph.types import Command, StateSnapshot
 
 from gui_graph.actions import Action, load_action
 from gui_graph.archive.archive import history_before, new_run_id
-from gui_graph.archive.runs import Reason, Record, Run
+from gui_graph.archive.runs import Reason, Run
 from gui_graph.archive.steps import Note, Step
 from gui_graph.control.finding import aim
+from gui_graph.control.undo import Undone
 from gui_graph.displayable import Displayable
 from gui_graph.errors import ArchiveError, BusyError, UsageError
 from gui_graph.events import Event
@@ -27,6 +28,7 @@ from gui_graph.graph.checkpointers import postgres_checkpointer, sqlite_checkpoi
 from gui_graph.graph.session import STOP
 from gui_graph.graph.setup import Model
 from gui_graph.graph.start import check_instruction
+from gui_graph.graph.undoing import undo_run
 from gui_graph.graph.wiring import create_gui_builder
 from gui_graph.models.decider import Decision, Situation
 
@@ -71,11 +73,9 @@ class GUIAgent(Displayable):
     def start(self, instruction: str, *, run_id: str | None = None) -> Run:
         """A run that has taken no step yet, for `step`."""
         run_id = new_run_id() if run_id is None else run_id
-        new = Record(run_id, check_instruction(instruction), status="paused", reason=STEPPING)
+        new = self.graph.setup.new_record(run_id, self._task(instruction), status="paused", reason=STEPPING)
         with self.archive.drive(run_id, new) as run:
-            run.check_task(instruction)
-            if not run.record.options:
-                run.save(**self.graph.setup.remembered())
+            run.check_task(new.instruction)
         self._latest = run_id
         return run
 
@@ -91,7 +91,7 @@ class GUIAgent(Displayable):
         """Carries a paused or crashed run on. An approval that is given no answer stays pending.
 
         Args:
-            decision: `approve`, `reject`, `allow_rest`, `allow_app`, or a decision in LangChain's human-in-the-loop format.
+            decision: `approve`, `reject`, `allow_rest`, `allow_app`, or one in LangChain's human-in-the-loop format.
             message: An answer to a question, or words for the model. On its own, it turns down a pending action.
             action: What to do in place of the pending action, in screen pixels.
         """
@@ -118,16 +118,16 @@ class GUIAgent(Displayable):
         observation that was stored for that step.
         """
         source, agent = self._read(run), self if model is None else self.but(model)
-        instruction = source.instruction if instruction is None else check_instruction(instruction)
+        instruction = source.instruction if instruction is None else self._task(instruction)
         history, at = history_before(source, step)
         if dry:
             memory = next((entry.memory for entry in reversed(history) if isinstance(entry, Step)), None)
             seen = source.pictures.observation(at.before)
             return agent.graph.setup.decider.decide(
-                Situation(instruction, seen, source.pictures.image, history, "", memory)
+                Situation(agent.graph.setup.task(instruction), seen, source.pictures.image, history, "", memory)
             )
         if action is not None:
-            action = load_action(action)
+            action = self.graph.setup.secrets.redact(load_action(action))
             with suppress(ArchiveError):
                 aim(action, source.pictures.observation(at.before))
         run_id = self._latest = run_id or new_run_id()
@@ -139,10 +139,20 @@ class GUIAgent(Displayable):
         for stop in list(self._stops):
             stop.set()
 
+    def undo(self, run: Run | str) -> Undone:
+        """Tries to reverse the run's last step, which leaves it paused. One with no known inverse is a `UsageError`."""
+        setup = self.graph.setup
+        return undo_run(self.archive, self._read(run).id, setup.options, setup.secrets, setup.desktop, setup.hooks)
+
     def but(self, model: Model | None = None, **changes: Any) -> "GUIAgent":
         """An agent like this one, on the same checkpointer, with another model or other arguments."""
         graph = self.graph
-        kept = {"checkpointer": graph.checkpointer, "store": graph.store, "on_event": self.on_event, "live": self.live}
+        kept: dict[str, Any] = {
+            "checkpointer": graph.checkpointer,
+            "store": graph.store,
+            "on_event": self.on_event,
+            "live": self.live,
+        }
         agent = GUIAgent(graph.setup.model if model is None else model, **(kept | self._arguments | changes))
         agent._stops = self._stops
         return agent
@@ -152,6 +162,9 @@ class GUIAgent(Displayable):
         from gui_graph.views.panel import Panel
 
         return Panel(self, task, **options)
+
+    def _task(self, instruction: str) -> str:
+        return self.graph.setup.secrets.redact(check_instruction(instruction))
 
     def _read(self, run: Run | str) -> Run:
         return self.archive.run(run.id if isinstance(run, Run) else run)
@@ -163,7 +176,7 @@ class GUIAgent(Displayable):
             raise BusyError(f"Run {run.id} is being driven by another process or thread. Wait for it, or stop it.")
         if run.ended or (run.record.waiting and answer is None):
             return run
-        answer = "approve" if answer is None else answer
+        answer = "approve" if answer is None else self.graph.setup.secrets.redact(answer)
         said = read_answer(answer, run.pending)
         snapshot = self._snapshot(run)
         current = _is_current(snapshot, run)

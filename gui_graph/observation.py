@@ -54,6 +54,9 @@ class Box(NamedTuple):
         """The smallest box that holds both."""
         return Box(*map(min, self[:2], other[:2]), *map(max, self[2:], other[2:]))
 
+    def shift(self, dx: int, dy: int) -> "Box":
+        return Box(self.left + dx, self.top + dy, self.right + dx, self.bottom + dy)
+
     def grow(self, dx: int, dy: int) -> "Box":
         return Box(self.left - dx, self.top - dy, self.right + dx, self.bottom + dy)
 
@@ -70,7 +73,7 @@ class Window:
     pid: int | None = None
     dialog: bool = False
     own: bool = False
-    """It is the terminal that this program prints to."""
+    """It is kept from the model: the terminal or notebook that started the run, or one that the user excluded."""
 
 
 @dataclass(frozen=True)
@@ -132,5 +135,7 @@ class Observation(Displayable):
     scene: str = ""
     """The same for recent observations that differ only by carets, clocks and video."""
     time: float = 0.0
+    covers: tuple[tuple[int, tuple[Box, ...]], ...] = ()
+    """Where secrets are painted over: by window id, from that window's top left corner."""
     path: Path | None = None
     """Where the picture is. It is not stored, since an archive can move."""

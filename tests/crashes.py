@@ -17,7 +17,14 @@ from langgraph.graph import START, StateGraph
 from langgraph.types import Command
 
 from gui_graph import (
-    AgentState, Archive, Click, Finished, GUIAgent, create_gui_agent, postgres_checkpointer, sqlite_checkpointer,
+    AgentState,
+    Archive,
+    Click,
+    Finished,
+    GUIAgent,
+    create_gui_agent,
+    postgres_checkpointer,
+    sqlite_checkpointer,
 )  # fmt: skip
 from gui_graph.desktop import X11Desktop
 from gui_graph.testing import ScriptedModel
@@ -72,7 +79,7 @@ def drive(trial, moment, delay):
     def reply(request):
         told = [int(n) for n in re.findall(r'click\(.*"N(\d+)"', request.text.rpartition("<screen>")[0])]
         first = max(told, default=-1) + 1
-        if moment is None and first or first > 56:
+        if (moment is None and first) or first > 56:
             return Finished()
         return [Click(element=request.element(f"N{n}")) for n in (first, first + 1)]
 

@@ -13,7 +13,7 @@ from platformdirs import user_data_path
 
 from gui_graph.actions import Action
 from gui_graph.archive.files import writing
-from gui_graph.archive.runs import Origin, Record, Run, lock_run
+from gui_graph.archive.runs import STOP_FILE, Origin, Record, Run, lock_run
 from gui_graph.archive.steps import Note, Step
 from gui_graph.errors import ArchiveError, UsageError
 
@@ -71,6 +71,7 @@ class Archive:
         with writing(folder):
             (folder / "pictures").mkdir(parents=True, exist_ok=True)
         with lock_run(folder):
+            (folder / STOP_FILE).unlink(missing_ok=True)  # It was meant for an earlier driver.
             if new is None or run_id in self:
                 yield Run.read(folder)
             else:
@@ -84,7 +85,8 @@ class Archive:
         if run_id in self:
             raise UsageError(f"There is a run {run_id} already. Give the fork another id.")
         origin = Origin(source.id, step, at.before, action.model_dump(mode="json") if action else None)
-        record = Record(run_id, instruction, origin=origin, desktop=source.record.desktop, steps=step - 1)
+        kept_on = {key: getattr(source.record, key) for key in ("desktop", "own_screen", "secrets")}
+        record = Record(run_id, instruction, origin=origin, steps=step - 1, **kept_on)
         with self.drive(run_id, record) as fork:
             for entry in history:
                 if isinstance(entry, Note):

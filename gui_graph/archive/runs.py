@@ -1,6 +1,7 @@
 """One run in the archive: its record, with the journal and pictures beside it."""
 
 import time
+from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -29,6 +30,7 @@ class Reason(TypedDict):
     message: str
 
 
+STOP_FILE = "stop"
 INTERRUPTED = Reason(code="interrupted", message="The run was interrupted.")
 
 
@@ -77,6 +79,8 @@ class Record:
     needs: list[str] = field(default_factory=list)
     """The arguments that only Python can give again, such as `tools`."""
     desktop: DesktopRecord | None = None
+    own_screen: bool = True
+    """It was started with no desktop named, and so on the user's screen."""
     origin: Origin | None = None
     driver: str = ""
     """The LangGraph thread whose checkpoints are current."""
@@ -122,6 +126,20 @@ class Run(Displayable):
             raise UsageError(
                 f"Run {self.id} is for another task ({self.instruction[:80]!r}). Give this one its own id."
             )
+
+    def check_secrets(self, names: Iterable[str]) -> None:
+        """Without one that it had, the run would type the placeholder, and show the value to the model."""
+        if missing := sorted(set(self.record.secrets) - set(names)):
+            raise UsageError(f"Run {self.id} needs its secrets again: {', '.join(missing)}.")
+
+    def request_stop(self) -> None:
+        """Asks whichever process drives the run to pause it."""
+        with files.writing(self.folder):
+            (self.folder / STOP_FILE).touch()
+
+    @property
+    def stop_requested(self) -> bool:
+        return (self.folder / STOP_FILE).exists()
 
     def notice_crash(self) -> None:
         """A run that says it is running while nothing drives it has been killed, and can be resumed."""

@@ -101,6 +101,8 @@ class Step(Displayable):
     """The window that it acted on."""
     time: float = 0.0
     memory: JsonValue = None
+    undoes: str = ""
+    """The id of the step that it was meant to reverse."""
 
 
 @dataclass(frozen=True)

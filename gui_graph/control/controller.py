@@ -16,10 +16,11 @@ from gui_graph.actions import Action, Direction
 from gui_graph.archive.archive import Archive, new_run_id
 from gui_graph.archive.runs import Reason, Record, Run
 from gui_graph.archive.steps import Step
-from gui_graph.control import finding, freshness
+from gui_graph.control import finding, freshness, looking
 from gui_graph.control.core import Core
 from gui_graph.control.hooks import AnyHook
 from gui_graph.control.observer import Recollection
+from gui_graph.control.secrets import GivenSecrets, Secrets
 from gui_graph.desktop import Desktop, user_desktop
 from gui_graph.errors import GUIGraphError, UsageError
 from gui_graph.observation import Box, Element, Observation, Point
@@ -49,10 +50,11 @@ class Controller:
         *,
         archive: str | os.PathLike[str] | Archive | None = None,
         hooks: Sequence[AnyHook] = (),
+        secrets: GivenSecrets | None = None,
         timeout: float = 10.0,
         **options: Any,
     ) -> None:
-        self.options = Options.check(**options)
+        self.options, self.secrets = Options.check(**options), Secrets(secrets)
         self.desktop = desktop or user_desktop()
         self.archive, self.hooks, self.timeout = Archive(archive), hooks, timeout
         self.run_id = new_run_id()
@@ -78,20 +80,17 @@ class Controller:
     def screenshot(self, *, window: str | None = None, region: tuple[int, int, int, int] | None = None) -> Image:
         """The screen, a window's part of it, or a region (left, top, right, bottom), at full resolution."""
         with self._driving() as core:
-            watch = core.observer.watch
-            watch.settle()
-            box = (
-                finding.the_window(self.desktop.windows(), window).box if window else Box(*region or watch.capture.box)
-            )
-            if not box.clip(watch.capture.box).area:
+            seen = core.observer.observe()
+            box = finding.the_window(seen.windows, window).box if window else Box(*region or seen.screen)
+            if not box.clip(seen.screen).area:
                 raise UsageError(f"{window or region} is not on the screen.")
-            return watch.capture.crop(box).image
+            return core.observer.capture(seen).crop(box).image
 
     def read_text(self, region: tuple[int, int, int, int] | None = None) -> str:
         """The front window's text, or that in a region."""
         with self._driving() as core:
             front = self.desktop.foreground()
-            return core.read_text(Box(*region or (front.box if front else self.desktop.bounds())))
+            return looking.read_text(core.observer, Box(*region or (front.box if front else self.desktop.bounds())))
 
     def find(self, name: str, *, role: str | None = None) -> Element:
         """Waits for the one element of that name."""
@@ -138,7 +137,7 @@ class Controller:
         timeout = self.timeout if timeout is None else timeout
         condition = actions.WaitFor(name=name, text=text, window=window, gone=gone, timeout=timeout)
         with self._driving() as core:
-            if not core.wait_for(condition):
+            if not looking.wait_for(core.observer, condition):
                 wanted = name or text or window
                 raise self._error(core, f"{wanted!r} was {'still' if gone else 'not'} there after {timeout:g} s.")
 
@@ -150,7 +149,7 @@ class Controller:
                 element = self._find(core, name, role)[0]
                 if value in (None, element.value) and all((it in element.states) == on for it, on in states.items()):
                     return element
-                if time.monotonic() > deadline:
+                if time.monotonic() > deadline or core.stop.is_set():
                     wanted = ({} if value is None else {"value": value}) | states
                     raise self._error(core, f"Expected {wanted}; {element} holds {element.value!r}, {element.states}.")
                 core.observer.watch.wait_for_change(time.monotonic() + 0.2)
@@ -178,6 +177,7 @@ class Controller:
         now = basis if basis and fresh else core.observer.observe()
         action = finding.aim(action, basis or now)
         action, verdict = core.review(action if basis in (None, now) else finding.unnumbered(action), now, "never")
+        core.announce(action, now)
         if changed := freshness.staleness(core.observer, action, basis or now, now, whole=False):
             raise self._error(core, f"{action} was not carried out: {changed}.")
         journal = core.run.journal
@@ -194,7 +194,7 @@ class Controller:
             seen = core.observer.observe()
             found = finding.named(seen.elements, name, role)
             disabled = usable and any("disabled" in element.states for element in found)
-            if (found and not disabled) or time.monotonic() > deadline:
+            if (found and not disabled) or time.monotonic() > deadline or core.stop.is_set():
                 break
             core.observer.watch.wait_for_change(min(deadline, time.monotonic() + 0.5))
         try:
@@ -211,9 +211,8 @@ class Controller:
         return self._shown
 
     def _error(self, core: Core, message: str) -> ScreenError:
-        core.observer.watch.look()
-        pictures = core.run.pictures
-        return ScreenError(message, pictures.path(pictures.add(core.observer.watch.capture.encode(), ".jpg")))
+        message = "The script was stopped." if core.stop.is_set() else self.secrets.redact(message)
+        return ScreenError(message, core.run.pictures.path(core.observer.observe().picture))
 
     @contextmanager
     def _driving(self) -> Iterator[Core]:
@@ -222,13 +221,18 @@ class Controller:
             return
         with self.archive.drive(self.run_id, Record(self.run_id, "(a script)", needs=["script"])) as run:
             self._run = run = self._run or run  # Nothing else writes to it, so its journal need not be read again.
-            core = Core(self.desktop, run, Event(), self._known, options=self.options, hooks=self.hooks)
+            core = Core(
+                self.desktop, run, Event(), self._known, options=self.options, secrets=self.secrets, hooks=self.hooks
+            )
             with core.driving():
                 self._core = core
                 try:
+                    run.save(status="running", reason=None)
                     yield core
                 except BaseException as error:
-                    run.save(status="failed", reason=Reason(code="script_failed", message=str(error)))
+                    run.save(
+                        status="failed", reason=Reason(code="script_failed", message=self.secrets.redact(str(error)))
+                    )
                     raise
                 else:
                     run.save(status="succeeded", reason=Reason(code="script", message="The script's actions ran."))

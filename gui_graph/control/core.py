@@ -15,17 +15,20 @@ from gui_graph.actions import Action
 from gui_graph.archive.files import locked, writing
 from gui_graph.archive.runs import Run
 from gui_graph.archive.steps import IN_DOUBT, UNSEEN, Outcome, Step, Verdict
-from gui_graph.control import finding, outcomes, targets
+from gui_graph.control import finding, looking, outcomes, targets
 from gui_graph.control.applications import find_application
 from gui_graph.control.hands import Hands
 from gui_graph.control.hooks import AnyHook, Block, Hook, run_hooks
 from gui_graph.control.observer import Observer, Recollection
 from gui_graph.control.policy import Policy, Standing
+from gui_graph.control.screening import ScreenedDesktop
+from gui_graph.control.secrets import Secrets
+from gui_graph.control.stopping import watching_for_stop
 from gui_graph.desktop.protocol import Desktop
 from gui_graph.errors import ArchiveError, DesktopError, NoInputSent, Stopped, UsageError
 from gui_graph.observation import Box, Observation
 from gui_graph.options import Approval, Options
-from gui_graph.perception import ocr
+from gui_graph.perception.motion import is_small
 from gui_graph.perception.watch import same_window
 
 if TYPE_CHECKING:
@@ -49,13 +52,20 @@ class Core:
         recollection: Recollection,
         *,
         options: Options,
+        secrets: Secrets,
         hooks: Sequence[AnyHook] = (),
         tools: "Sequence[BaseTool]" = (),
     ) -> None:
-        self.desktop, self.run, self.stop, self.hooks, self.tools = desktop, run, stop, hooks, tools
-        self.observer = Observer(desktop, run.pictures, stop, recollection, elements=options.elements)
-        self.policy = Policy(options)
-        self.hands = Hands(desktop, stop)
+        self.run, self.stop, self.hooks, self.tools = run, stop, hooks, tools
+        self.options, self.policy, self.secrets = options, Policy(options), secrets
+        screened = ScreenedDesktop(desktop, options.exclude_windows, secrets)
+        if secrets:
+            screened.recall(run)
+        self.observer = Observer(screened, run.pictures, stop, recollection, elements=options.elements)
+        self.desktop = self.observer.desktop
+        self.hands = Hands(self.desktop, stop)
+        if options.marker and not desktop.virtual and recollection.marker is None:
+            recollection.keep_marker(desktop.marker())
 
     @contextmanager
     def driving(self) -> Iterator[None]:
@@ -64,6 +74,8 @@ class Core:
             stack.callback(self.observer.close)
             stack.enter_context(lock_screen(self.desktop))
             self.hands.release()
+            self.unmark()
+            stack.enter_context(watching_for_stop(self.run, self.hands))
             try:
                 yield
             finally:
@@ -78,11 +90,14 @@ class Core:
             action = finding.aim(action, observation)
             changed = action if hooked else run_hooks(self.hooks, action, observation)
             if isinstance(changed, Block):
-                return action, Verdict("refuse", changed.reason)
+                return action, Verdict("refuse", self.secrets.redact(changed.reason))
             # A hook that moved the point means that point, whatever element the model had named.
             if targets.points(changed, observation) != targets.points(action, observation):
                 changed = finding.unnumbered(changed)
             action = finding.aim(changed, observation)
+            action = self.secrets.redact(action)
+            if why := self.secrets.refusal(action, observation, self.hands.held):
+                return action, Verdict("refuse", why)
             standing = Standing(mode, tuple(self.hands.held), self.run.record.allowed_apps)
             return action, self.policy.judge(action, observation, standing)
         except UsageError as error:
@@ -123,6 +138,11 @@ class Core:
             outcome = Outcome("unknown", f"outcome unknown: cut off part-way, because {error}")
         if step.action.has_effect:
             self.observer.known.motion.input_sent()
+        if outcome.kind == "done":
+            self.mark(step.action, self.observer.load(step.before), done=True)
+        else:
+            self.unmark()
+        outcome = replace(outcome, text=self.secrets.redact(outcome.text))
         return journal.conclude(step.id, outcome, {"act": time.monotonic() - began})
 
     def verify(self, step: Step) -> tuple[Step, Observation]:
@@ -161,37 +181,29 @@ class Core:
         if window and not same_window(window, front) and not (front and front.dialog and front.pid == window.pid):
             with suppress(NoInputSent):  # The freshness check will say that it is not in front.
                 self.desktop.focus(window)
-        self.desktop.move(seen.pointer)
+        self.hands.place(seen.pointer)
 
-    def holds(self, condition: actions.WaitFor) -> bool:
-        watch = self.observer.watch
-        if condition.window is not None:
-            return bool(finding.titled(self.desktop.windows(), condition.window)) != condition.gone
-        elements = self.observer.tree(watch.window)
-        if not elements.items and watch.window and not watch.window.own:
-            elements = self.observer.read(watch.capture, watch.window.box)
-        if condition.name is not None:
-            return bool(finding.named(elements, condition.name)) != condition.gone
-        shown = finding.plain(finding.text_in(elements, watch.capture.box))
-        return (finding.plain(condition.text or "") in shown) != condition.gone
+    def mark(self, action: Action, observation: Observation, *, done: bool = False) -> None:
+        """Shows a person at this screen what the action is aimed at."""
+        marker, window = self.observer.known.marker, observation.window
+        if marker is None or not (action.has_effect or isinstance(action, actions.Move)):
+            return
+        hit, points = targets.target(action, observation), targets.points(action, observation)
+        if points and not (hit and is_small(hit.box)):
+            box = Box(*points[0], *points[0]).grow(14, 14)
+        else:
+            box = hit.box if hit else window.box if window and not window.own else Box(20, 20, 48, 48)
+        marker.show(box, action.description or (f"{action.type} {hit}" if hit and points else str(action)), done=done)
 
-    def wait_for(self, condition: actions.WaitFor) -> bool:
-        watch, deadline = self.observer.watch, time.monotonic() + condition.timeout
-        watch.look()
-        while not self.holds(condition):
-            if time.monotonic() >= deadline or self.stop.is_set():
-                return False
-            # A title or a tree can change with nothing painted where we watch.
-            watch.wait_for_change(min(deadline, time.monotonic() + 0.2))
-        return True
+    def unmark(self) -> None:
+        if self.observer.known.marker is not None:
+            self.observer.known.marker.hide()
 
-    def read_text(self, box: Box) -> str:
-        watch = self.observer.watch
-        watch.look()
-        text = finding.text_in(self.observer.tree(watch.window), box)
-        if not text and (ocr.available() or not self.observer.tree(watch.window).items):
-            return finding.text_in(self.observer.read(watch.capture, box), box)
-        return text
+    def announce(self, action: Action, observation: Observation) -> None:
+        """Marks the action, and gives a person time to see it if `pace` asks for that."""
+        self.mark(action, observation)
+        if action.has_effect:
+            self.stop.wait(self.options.pace)
 
     def _carry_out(self, step: Step, progress: Callable[[float], None]) -> Outcome:
         watch, action = self.observer.watch, step.action
@@ -207,19 +219,28 @@ class Core:
             case actions.Wait():
                 watch.wait_for_change(time.monotonic() + action.seconds)
             case actions.WaitFor():
-                if self.wait_for(action):
+                if looking.wait_for(self.observer, action):
                     return Outcome("done", "it is gone" if action.gone else "it is there")
                 return Outcome("no_effect", f"it was {'still' if action.gone else 'not'} there when the wait ended")
             case actions.Zoom():
-                watch.look()
-                part = watch.capture.crop(region(action))
+                part = self.observer.capture(self.observer.observe()).crop(looking.region(action))
                 if not part.box.area:
                     raise UsageError("the rectangle is empty")
                 return Outcome("done", "zoomed in", self.run.pictures.add(part.encode(), ".jpg"))
             case actions.ReadText():
-                return Outcome("done", f"it reads {outcomes.quoted(self.read_text(region(action)), 8000)}")
+                return Outcome(
+                    "done",
+                    f"it reads {outcomes.quoted(looking.read_text(self.observer, looking.region(action)), 8000)}",
+                )
             case actions.Remember() | actions.Screenshot():
                 return Outcome("done", "done")
+            case actions.Type() if self.secrets.named_in(action.text):
+                try:
+                    self.hands.send(
+                        action.model_copy(update={"text": self.secrets.fill(action.text)}), progress, secret=True
+                    )
+                finally:
+                    self.observer.screened.typed(step)
             case _ if isinstance(action, INPUT):
                 watch.aim = next(reversed(targets.points(action, self.observer.load(step.before))), None)
                 self.hands.send(action, progress)
@@ -236,11 +257,6 @@ class Core:
             watch.next_look()
             if title != (watch.window and watch.window.title):  # A running copy opened a tab.
                 break
-
-
-def region(action: actions.RegionAction) -> Box:
-    (left, right), (top, bottom) = sorted((action.x, action.to_x)), sorted((action.y, action.to_y))
-    return Box(left, top, right, bottom)
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from threading import Event
+from threading import Event, Lock
 from typing import Any
 
 from gui_graph import actions
@@ -26,14 +26,24 @@ class Hands:
     def __init__(self, desktop: Desktop, stop: Event) -> None:
         self.desktop, self.stop = desktop, stop
         self.held: list[str] = []
+        self.placed: Point | None = None
+        """Where we last put the pointer."""
+        self.busy = Lock()
         self._sent = False
 
-    def send(self, action: Action, progress: Callable[[float], None] = lambda done: None) -> None:
+    def send(
+        self, action: Action, progress: Callable[[float], None] = lambda done: None, *, secret: bool = False
+    ) -> None:
         """Raises `NoInputSent` only if nothing at all was pressed, after trying again."""
         for tries_left in reversed(range(RETRIES + 1)):
             self._sent = False
             try:
-                return self._send(action, progress)
+                with self.busy:
+                    if self.stop.is_set():
+                        raise NoInputSent("the run was stopped")
+                    if isinstance(action, actions.Type):
+                        return self._type(action, progress, secret)
+                    return self._send(action)
             except NoInputSent as error:
                 if self._sent:
                     raise DesktopError(str(error)) from error
@@ -41,11 +51,15 @@ class Hands:
                     raise
         return None
 
+    def place(self, point: Point) -> None:
+        self.placed = point
+        self.desktop.move(point)
+
     def release(self) -> None:
         self.held.clear()
         self.desktop.release()
 
-    def _send(self, action: Action, progress: Callable[[float], None]) -> None:
+    def _send(self, action: Action) -> None:
         if isinstance(action, actions.PointerAction) and action.x is not None and action.y is not None:
             self._move(Point(action.x, action.y))
         match action:
@@ -68,8 +82,6 @@ class Hands:
                 self._input(self.desktop.scroll, action.direction, action.amount)
             case actions.Drag(to_x=int(x), to_y=int(y)):
                 self._drag(Point(x, y), action.button)
-            case actions.Type():
-                self._type(action, progress)
 
     def _drag(self, end: Point, button: Button) -> None:
         with self._holding([f"{button} button"]):
@@ -78,25 +90,25 @@ class Hands:
 
     def _move(self, end: Point) -> None:
         if not any(name in BUTTONS for name in self.held):
-            return self.desktop.move(end)
+            return self.place(end)
         start = self.desktop.pointer()
         try:
             for step in range(1, DRAG_STEPS + 1):
                 share = step / DRAG_STEPS
-                self.desktop.move(Point(*(round(a + (b - a) * share) for a, b in zip(start, end, strict=True))))
+                self.place(Point(*(round(a + (b - a) * share) for a, b in zip(start, end, strict=True))))
                 self._pause(DRAG_PACE)
             # The target accepts a drop only in answer to motion over it, which it may have been too busy for.
             for point in (Point(end.x + (1 if start.x > end.x else -1), end.y), end):
                 if window := self.desktop.foreground():
                     self.desktop.wait_for_app(window, 1.0)
-                self.desktop.move(point)
+                self.place(point)
                 self._pause(DRAG_REST)
         except Stopped:
-            self.desktop.move(start)  # So that it is not dropped wherever it had got to.
+            self.place(start)  # So that it is not dropped wherever it had got to.
             raise
         return None
 
-    def _type(self, action: actions.Type, progress: Callable[[float], None]) -> None:
+    def _type(self, action: actions.Type, progress: Callable[[float], None], secret: bool) -> None:
         window = self.desktop.foreground()
 
         def check() -> None:
@@ -105,7 +117,7 @@ class Hands:
                 raise Stopped("another window came to the front")
 
         if action.speed is None:
-            return self._input(self.desktop.type, action.text, check=check)
+            return self._input(self.desktop.type, action.text, keystrokes=secret, check=check)
         for place, character in enumerate(action.text):
             if place:
                 self._pause(1 / action.speed)

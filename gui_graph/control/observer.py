@@ -1,23 +1,25 @@
 """Turns the settled screen into an observation."""
 
 import time
+import weakref
 from collections import OrderedDict
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from PIL.Image import Image
 
 from gui_graph.archive.pictures import Pictures
-from gui_graph.desktop.protocol import Desktop
+from gui_graph.control.screening import ScreenedDesktop
+from gui_graph.desktop.protocol import Desktop, Marker
 from gui_graph.observation import Box, Elements, Observation, Point, Window
 from gui_graph.perception import ocr
 from gui_graph.perception.capture import Capture
 from gui_graph.perception.motion import Motion
 from gui_graph.perception.scenes import Scenes, clocks
-from gui_graph.perception.watch import Watch, same_window
+from gui_graph.perception.watch import Watch
 
 T = TypeVar("T")
 KEPT = 4
@@ -32,16 +34,24 @@ class Recollection:
     scenes: Scenes = field(default_factory=Scenes)
     captures: OrderedDict[str, Capture] = field(default_factory=OrderedDict)
     reader: ocr.Reader = field(default_factory=ocr.Reader)
+    marker: Marker | None = None
+    """Kept here because it must stay up while a run is paused for approval."""
+
+    def keep_marker(self, marker: Marker | None) -> None:
+        self.marker = marker
+        if marker is not None:
+            weakref.finalize(self, marker.close)
 
 
 class Observer:
     """Looks at one desktop, and keeps what it saw among a run's pictures."""
 
     def __init__(
-        self, desktop: Desktop, pictures: Pictures, stop: Event, recollection: Recollection, *, elements: bool
+        self, screened: ScreenedDesktop, pictures: Pictures, stop: Event, recollection: Recollection, *, elements: bool
     ) -> None:
-        self.desktop, self.pictures, self.known = desktop, pictures, recollection
-        self.watch = Watch(desktop, stop, recollection.motion)
+        self.screened, self.desktop = screened, cast(Desktop, screened)
+        self.pictures, self.known = pictures, recollection
+        self.watch = Watch(self.desktop, stop, recollection.motion)
         self._wants_elements = elements
         self._worker = ThreadPoolExecutor(1, "gui-graph-elements")
         self._stored: OrderedDict[str, Observation] = OrderedDict()
@@ -66,8 +76,12 @@ class Observer:
             elements = reading.result()
             if not watch.look() or watch.stop.is_set():
                 break
-        if not elements.items and self._wants_elements and not (window and window.own) and ocr.available():
-            elements = self.read(capture, window.box if window else capture.box)
+        # An empty tree that is cut is a frozen app's, and OCR would only add to the wait.
+        if elements == Elements() and self._wants_elements and not (window and window.own) and ocr.available():
+            elements = self.read(window.box if window else capture.box, window)
+        if self.screened.secrets:  # The places to cover are known only now.
+            capture = self.screened.paint(capture, self.desktop.windows())
+            jpeg = capture.encode()
         picture = self.pictures.add(jpeg, ".jpg")
         _keep(self.known.captures, picture, capture)
         menu_open = self.desktop.menu_open()
@@ -83,22 +97,28 @@ class Observer:
             menu_open=menu_open,
             scene=self.known.scenes.name(scene, window.title if window else "", ignored, picture),
             time=time.time(),
+            covers=tuple(item for item in self.screened.covers.items() if item[1]),
             path=self.pictures.path(picture),
         )
 
     def tree(self, window: Window | None) -> Elements:
-        return self.desktop.elements(window) if window and not window.own and self._wants_elements else Elements()
+        # Even if it is not wanted, reading it is how secrets are found.
+        needed = self._wants_elements or self.screened.secrets
+        elements = self.desktop.elements(window) if window and not window.own and needed else Elements()
+        return elements if self._wants_elements else Elements()
 
-    def read(self, capture: Capture, box: Box) -> Elements:
+    def read(self, box: Box, window: Window | None = None) -> Elements:
+        """The text in the box, by OCR. If that is all of a `window`, its secrets are found too."""
+        capture = self.watch.capture
+        if self.screened.secrets:
+            capture = Capture(self.screened.capture(covered=False), capture.box)
         part = capture.crop(box)
-        return self.known.reader.read(part.image, Point(part.box.left, part.box.top)) if part.box.area else Elements()
+        found = self.known.reader.read(part.image, Point(*part.box[:2])) if part.box.area else Elements()
+        return self.screened.conceal(window, found)
 
     def ignored(self, elements: Elements, since: float = float("inf")) -> list[tuple[Box, bool]]:
         """Layers that leave out whatever changes with no meaning for the task."""
         return self.watch.layers() + [(box, False) for box in (*self.known.motion.animated(since), *clocks(elements))]
-
-    def still_in_front(self, observation: Observation) -> bool:
-        return same_window(observation.window, self.watch.window)
 
     def store(self, observation: Observation) -> str:
         """Its name in the archive."""

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator, Generator, Iterator
 from contextlib import aclosing, closing
+from dataclasses import replace
 from threading import Event
 from typing import Any, cast
 
@@ -10,7 +11,7 @@ from langchain_core.runnables import Runnable, RunnableConfig
 from langchain_core.tools import BaseTool
 from langgraph._internal._config import ensure_config
 from langgraph.graph.state import CompiledStateGraph, StateGraph
-from langgraph.types import Checkpointer
+from langgraph.types import Checkpointer, Command
 
 from gui_graph.graph import embedding
 from gui_graph.graph.session import MAPPED, SESSION, STOP, Session
@@ -101,5 +102,7 @@ class GUIGraph(CompiledStateGraph[AgentState, Any, AgentInput, AgentOutput]):
         if not durable:
             config["configurable"]["__pregel_durability"] = "async"
         if isinstance(input, dict):  # An earlier task's values on this thread are not part of the input.
-            input = {"instruction": "", "run_id": "", **input}
+            input = self.setup.secrets.redact({"instruction": "", "run_id": "", **input})
+        elif isinstance(input, Command):  # What comes in is checkpointed as it is.
+            input = replace(input, resume=self.setup.secrets.redact(input.resume))
         return session, input, config

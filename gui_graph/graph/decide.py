@@ -3,6 +3,7 @@
 import time
 from collections.abc import Sequence
 from concurrent.futures import wait
+from dataclasses import replace
 
 from gui_graph import actions, events
 from gui_graph.actions import Action
@@ -39,7 +40,8 @@ def decide(state: AgentState, session: Session) -> AgentState:
     except ArchiveError:
         return think_again(state["notice"])
     history = session.run.journal.history(state["head"])
-    situation = Situation(state["instruction"], observation, observer.image, history, state["notice"], state["memory"])
+    task = session.setup.task(state["instruction"])
+    situation = Situation(task, observation, observer.image, history, state["notice"], state["memory"])
     decision = consult(session.setup.decider, situation, session, state["step"], watch=state["dropped"] < RESTLESS)
     if isinstance(decision, str):
         return dropped(state, state["notice"]) if decision else think_again(state["notice"])
@@ -71,7 +73,10 @@ def consult(decider: Decider, situation: Situation, session: Session, number: in
             moved = observer.watch.look() or moved
             if watch and moved and time.monotonic() - began > 0.2:
                 changed, moved = freshness.content_change(observer, situation.observation, patient=False), False
-        decision = call.result()
+        redact, decision = session.setup.secrets.redact, call.result()
+        decision = replace(
+            decision, **{key: redact(getattr(decision, key)) for key in ("actions", "thought", "problem", "reply")}
+        )
         return decision
     finally:
         situation.abandoned.set()

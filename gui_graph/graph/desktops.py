@@ -7,7 +7,7 @@ from dataclasses import replace
 from gui_graph.archive.archive import Archive
 from gui_graph.archive.runs import DesktopRecord, Run
 from gui_graph.desktop import Desktop, VirtualDesktop, user_desktop
-from gui_graph.errors import DesktopError
+from gui_graph.errors import DesktopError, UsageError
 
 
 @contextmanager
@@ -21,7 +21,7 @@ def desktop_for(run: Run, given: Desktop | Callable[[], Desktop] | None, archive
         return
     desktop, handle = _kept(known), known.handle if known else None
     if desktop is None:
-        desktop, handle = _make(given, known), None
+        desktop, handle = _make(given, run), None
         if isinstance(desktop, VirtualDesktop) and desktop.running:  # The factory lends one that it started.
             run.save(desktop=_describe(desktop, None))
             yield desktop
@@ -54,12 +54,17 @@ def _kept(known: DesktopRecord | None) -> Desktop | None:
     return None
 
 
-def _make(factory: Callable[[], Desktop] | None, known: DesktopRecord | None) -> Desktop:
+def _make(factory: Callable[[], Desktop] | None, run: Run) -> Desktop:
+    known = run.record.desktop
     if factory is not None:
         return factory()
     if known and known.virtual:  # What began on a virtual desktop never moves to the user's screen by default.
         return VirtualDesktop(launch=known.launch, size=known.size or (1920, 1080))
-    return user_desktop()
+    desktop = user_desktop()
+    if not run.record.own_screen and (known is None or known.id != desktop.id):
+        desktop.close()
+        raise UsageError(f"Run {run.id} was not started on your screen. Pass the desktop that it should go on with.")
+    return desktop
 
 
 def _describe(desktop: Desktop, handle: str | None) -> DesktopRecord:

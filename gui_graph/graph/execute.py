@@ -42,7 +42,10 @@ def execute(state: AgentState, session: Session) -> AgentState:
 
     action, verdict = core.review(action, now, session.approval, hooked=terms["approval"] == "approved")
     if verdict.kind != "refuse":
+        if verdict.kind == "allow" or terms["approval"]:
+            core.announce(action, now)
         if changed := freshness.staleness(core.observer, action, basis, now, whole=terms["whole"]):
+            core.unmark()
             session.emit(events.Notice, f"{action} was dropped, because {changed}.")
             rest = f", nor were the {len(state['plan'])} after it" if state["plan"] else ""
             return dropped(state, f"{action} was not carried out{rest}, because {changed}. Decide again.")
@@ -70,6 +73,8 @@ def _ask(action: Action, verdict: Verdict, now: Observation, state: AgentState, 
     core = session.core
     first = openers(session, state["head"], now)
     _make_way(session)
+    if not session.options.unattended:
+        core.mark(action, now)
     hit, window = target(action, now), None if isinstance(action, actions.CallTool) else target_window(action, now)
     terms = Terms(basis=core.observer.store(now), whole=not first and state["dropped"] < RESTLESS, approval="asked")
     terms |= {"why": verdict.why, "app": window.app if window else ""}

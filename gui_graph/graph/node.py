@@ -57,7 +57,7 @@ def _guarded(work: Work, state: AgentState, session: Session) -> AgentState:
     except ModelUnavailable as error:
         return paused(error.code, str(error))
     except DesktopError as error:
-        return paused("desktop_unreachable", str(error))
+        return STOPPED.copy() if session.stop.is_set() else paused("desktop_unreachable", str(error))
     except ArchiveError as error:
         return paused("archive_error", str(error))
 

@@ -52,6 +52,8 @@ class Session:
             self._stack.close()
             self._run, self._core = self._stack.enter_context(self.setup.archive.drive(run_id, new)), None
             self._stack.callback(self._leave)
+            if not self._run.ended:
+                self._run.check_secrets(self.setup.secrets.ties())
             self.emit(events.RunStarted, self._run.instruction)
         return self._run
 
@@ -72,7 +74,7 @@ class Session:
             desktop = self._stack.enter_context(desktop_for(run, setup.desktop, setup.archive))
             core = Core(
                 desktop, run, self.stop, setup.recollection(desktop),
-                options=self.options, hooks=setup.hooks, tools=setup.tools,
+                options=self.options, secrets=setup.secrets, hooks=setup.hooks, tools=setup.tools,
             )  # fmt: skip
             self._stack.enter_context(core.driving())
             self._core = core
@@ -107,6 +109,8 @@ class Session:
             self._stack.close()
 
     def _leave(self) -> None:
+        if self._core and not self.run.record.waiting and not self.run.ended:
+            self._core.unmark()
         if self.run.status == "running":  # A breakpoint, a drain, a cancelled task or an exception.
             with suppress(ArchiveError):  # An unlocked run that says "running" is read as interrupted too.
                 self.save(status="paused", reason=INTERRUPTED)

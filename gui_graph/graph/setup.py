@@ -10,8 +10,10 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool, tool
 
 from gui_graph.archive.archive import Archive
+from gui_graph.archive.runs import Record
 from gui_graph.control.hooks import AnyHook, Hook
 from gui_graph.control.observer import Recollection
+from gui_graph.control.secrets import GivenSecrets, Secrets
 from gui_graph.desktop import Desktop
 from gui_graph.errors import UsageError
 from gui_graph.graph.claims import ResponseFormat
@@ -32,6 +34,7 @@ class Setup:
         desktop: Desktop | Callable[[], Desktop] | None = None,
         tools: Sequence[BaseTool | Callable[..., Any]] = (),
         hooks: Sequence[AnyHook] = (),
+        secrets: GivenSecrets | None = None,
         success: Callable[..., object] | None = None,
         judge: Model | None = None,
         response_format: type | dict[str, Any] | None = None,
@@ -46,7 +49,7 @@ class Setup:
         self.model, self.desktop, self.hooks, self.success = model, desktop, hooks, success
         self.tools = [it if isinstance(it, BaseTool) else tool(it) for it in tools]
         self.response_format = None if response_format is None else ResponseFormat(response_format)
-        self.archive = Archive(archive)
+        self.archive, self.secrets = Archive(archive), Secrets(secrets)
         self.decider = self._decider(model, self.tools, self.response_format.schema if self.response_format else None)
         self._needs = dict(tools=tools, hooks=hooks, success=success, judge=judge, response_format=response_format)  # noqa: C408
         judge = judge or self.options.judge_model
@@ -60,6 +63,14 @@ class Setup:
             self._recollection = latest = (desktop.id, Recollection())
         return latest[1]
 
+    def task(self, instruction: str) -> str:
+        """The task as the model is given it."""
+        names = ", ".join(f"{{{{{name}}}}}" for name in self.secrets.ties())
+        return f"{instruction}\n\nSecrets that you can type: {names}" if names else instruction
+
+    def new_record(self, run_id: str, instruction: str, **fields: Any) -> Record:
+        return Record(run_id, instruction, own_screen=self.desktop is None, **self.remembered(), **fields)
+
     def remembered(self) -> dict[str, Any]:
         """The fields of a run's record that let `gui-graph resume` do without flags."""
         options = asdict(self.options)
@@ -71,6 +82,7 @@ class Setup:
         return {
             "model": self.model if isinstance(self.model, str) else None,
             "options": options,
+            "secrets": self.secrets.ties(),
             "needs": [name for name, given in self._needs.items() if given],
         }
 

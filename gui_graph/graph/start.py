@@ -4,7 +4,6 @@ import hashlib
 from itertools import count
 
 from gui_graph.actions import MAX_TEXT
-from gui_graph.archive.runs import Record
 from gui_graph.errors import UsageError
 from gui_graph.graph.session import Session
 from gui_graph.graph.state import AgentState, Spent
@@ -14,7 +13,7 @@ def start(state: AgentState, session: Session) -> AgentState:
     """For a run that exists, the state is rebuilt from the archive, so no work is done twice."""
     instruction = check_instruction(state.get("instruction"))
     run_id, named = _run_id(state, session)
-    run = session.open(run_id, Record(run_id, instruction, named=named))
+    run = session.open(run_id, session.setup.new_record(run_id, instruction, named=named))
     if state.get("driver") != "":
         run.check_task(instruction)
     record, steps = run.record, run.steps

@@ -66,7 +66,11 @@ def _conclude(step: Step, state: AgentState, session: Session) -> AgentState:
         assert isinstance(action, actions.Finished)
         claim: AgentState = {"answer": action.answer, "structured_response": None}
         objection = _objection(action, claim, seen, state, session)
-        outcome = Outcome("refused", f"not accepted: {objection}") if objection else Outcome("done", "accepted")
+        outcome = (
+            Outcome("refused", session.setup.secrets.redact(f"not accepted: {objection}"))
+            if objection
+            else Outcome("done", "accepted")
+        )
         if not objection:
             update = claim | ended("succeeded", "finished", "The task is done.")
     core.conclude(step, outcome, seen, {})

@@ -59,7 +59,7 @@ def create_gui_agent(
         model: A LangChain model id, a chat model, or a `Decider`.
         checkpointer: None by default, which suits a subgraph.
         **arguments: `desktop` (or a factory, called per run; default: the user's screen), `tools`, `hooks`,
-            `success`, `judge`, `response_format`, `archive`, and any field of `Options`, such as `dialect`,
+            `secrets`, `success`, `judge`, `response_format`, `archive`, and any field of `Options`, such as `dialect`,
             `approval` and `max_steps`.
     """
     return create_gui_builder(model, **arguments).compile(

@@ -6,8 +6,21 @@ import pytest
 from PIL import Image
 
 from gui_graph import (
-    Block, Click, Controller, Drag, KeyDown, KeyUp, LongPress, MouseDown, MouseUp, Move, ReadText, ScreenError,
-    VirtualDesktop, WaitFor, Zoom,
+    Block,
+    Click,
+    Controller,
+    Drag,
+    KeyDown,
+    KeyUp,
+    LongPress,
+    MouseDown,
+    MouseUp,
+    Move,
+    ReadText,
+    ScreenError,
+    VirtualDesktop,
+    WaitFor,
+    Zoom,
 )  # fmt: skip
 from gui_graph.control.hands import Hands
 from gui_graph.errors import DesktopError, NoInputSent

@@ -5,19 +5,10 @@ from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from gui_graph import AskUser, Click, Finished, Hotkey, KeyDown, KeyUp, Move, Type, UsageError, create_gui_agent
-from gui_graph.desktop import X11Desktop
 from gui_graph.testing import ScriptedModel
 from tests.stage import click, until
 
 THREAD = {"configurable": {"thread_id": "one"}}
-
-
-@pytest.fixture
-def own_screen(stage):
-    """The stage as a person's own screen."""
-    desktop = X11Desktop(stage.desktop.display, env=stage.desktop.env)
-    yield desktop
-    desktop.close()
 
 
 def names(run):

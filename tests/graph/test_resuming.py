@@ -7,9 +7,19 @@ import sys
 import threading
 
 import pytest
+from langgraph.types import Command
 
 from gui_graph import (
-    ArchiveError, BusyError, Click, Finished, GUIAgent, KeyDown, Type, UsageError, VirtualDesktop, create_gui_agent,
+    ArchiveError,
+    BusyError,
+    Click,
+    Finished,
+    GUIAgent,
+    KeyDown,
+    Type,
+    UsageError,
+    VirtualDesktop,
+    create_gui_agent,
     sqlite_checkpointer,
 )  # fmt: skip
 from gui_graph.errors import DesktopError
@@ -133,8 +143,6 @@ def test_leaving_a_stream_early_frees_the_run(stage, scripted):
 
 
 def test_an_approval_given_in_one_place_is_not_acted_on_again_in_another(stage, scripted):
-    from langgraph.types import Command
-
     agent, _ = scripted([click("A"), Finished()], approval="always")
     run_id = agent.graph.invoke({"instruction": "Press A"}, THREAD)["run_id"]
     assert agent.resume(run_id, "approve").status == "succeeded"
@@ -154,7 +162,7 @@ def test_damage_loses_no_earlier_step(stage, scripted, gui_graph_home, damage):
             journal.write(b'{"kind":"intent","parent":"')
     else:
         agent.graph.checkpointer.delete_thread(run.id)
-    agent, model = scripted([click("A"), Finished()], picture_count=3)
+    agent, _ = scripted([click("A"), Finished()], picture_count=3)
     run = agent.resume(run.id)
     assert run.status == "succeeded" and stage.log == ["A", "B", "A"]
     assert [step.target and step.target.name for step in run.steps] == ["A", "B", "A", None]
@@ -210,3 +218,12 @@ def test_when_the_desktop_is_gone_the_approval_is_void_and_both_are_told():
     assert [step.action.type for step in run.steps] == ["finished"] and run.record.desktop.virtual
     assert "is gone" in model.requests[0].text and "is gone" in run.notes[0].text
     assert any("is gone" in event.text for event in events if event.type == "Notice")
+
+
+def test_a_run_that_was_given_a_desktop_never_moves_to_the_users_screen_by_default(stage, monkeypatch):
+    for key in ("DISPLAY", "XAUTHORITY"):
+        monkeypatch.setenv(key, stage.desktop.env[key])
+    run = GUIAgent(ScriptedModel([]), desktop=VirtualDesktop).start("Press A")
+    with pytest.raises(UsageError, match="not started on your screen"):
+        GUIAgent(ScriptedModel([click("A")]), approval="never").resume(run.id)
+    assert stage.log == []

@@ -13,8 +13,21 @@ from langchain_core.tools import tool
 from pydantic import BaseModel
 
 from gui_graph import (
-    Block, CallTool, Click, Finished, GiveUp, GUIAgent, Hook, Hotkey, KeyDown, MouseDown, Remember, Type, UsageError,
-    Wait, create_gui_agent,
+    Block,
+    CallTool,
+    Click,
+    Finished,
+    GiveUp,
+    GUIAgent,
+    Hook,
+    Hotkey,
+    KeyDown,
+    MouseDown,
+    Remember,
+    Type,
+    UsageError,
+    Wait,
+    create_gui_agent,
 )  # fmt: skip
 from gui_graph.testing import ScriptedModel, ScriptedServer
 from tests.stage import click, until

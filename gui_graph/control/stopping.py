@@ -1,0 +1,50 @@
+"""Notices a stop that is asked for from outside: by another process, or with the pointer."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from threading import Event, Thread
+
+from gui_graph.archive.runs import Run
+from gui_graph.control.hands import Hands
+from gui_graph.errors import DesktopError
+from gui_graph.observation import Box, Point
+
+POLL = 0.025
+CORNER = 2
+
+
+@contextmanager
+def watching_for_stop(run: Run, hands: Hands) -> Iterator[None]:
+    """Sets `hands.stop`. However that came to be set, keys are let go at once, whatever else is still winding down."""
+    desktop, over = hands.desktop, Event()
+
+    def cornered() -> bool:
+        aimed = hands.placed  # Read on both sides of the pointer, since the hands may be moving it.
+        pointer = desktop.pointer()
+        return pointer not in (aimed, hands.placed) and _in_corner(pointer, desktop.bounds())
+
+    def watch(was_cornered: bool) -> None:
+        with suppress(DesktopError):  # The run will find that out for itself.
+            while not hands.stop.is_set():
+                if over.wait(POLL):
+                    return
+                now = cornered()
+                if run.stop_requested or (now and not was_cornered):
+                    hands.stop.set()
+                was_cornered = now
+            with hands.busy:
+                desktop.release()
+
+    # A pointer that still rests where it stopped the run does not stop it again.
+    thread = Thread(target=watch, args=(cornered(),), name="gui-graph-stop", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        over.set()
+        thread.join()
+
+
+def _in_corner(point: Point, screen: Box) -> bool:
+    across = min(point.x - screen.left, screen.right - 1 - point.x)
+    return max(across, min(point.y - screen.top, screen.bottom - 1 - point.y)) <= CORNER

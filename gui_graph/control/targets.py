@@ -1,0 +1,40 @@
+"""What an action would hit."""
+
+from collections.abc import Sequence
+
+from gui_graph import actions
+from gui_graph.actions import Action
+from gui_graph.observation import Element, Observation, Point, Window
+from gui_graph.perception.watch import same_window
+
+KEYS = (actions.Type, actions.Hotkey, actions.KeyDown)
+
+
+def points(action: Action, observation: Observation) -> list[Point]:
+    """Where a pointer action lands."""
+    if not isinstance(action, actions.PointerAction):
+        return []
+    found = [observation.pointer if action.x is None or action.y is None else Point(action.x, action.y)]
+    if isinstance(action, actions.Drag) and action.to_x is not None and action.to_y is not None:
+        found.append(Point(action.to_x, action.to_y))
+    return found
+
+
+def window_at(windows: Sequence[Window], point: Point) -> Window | None:
+    return next((window for window in windows if window.box.contains(point)), None)
+
+
+def target_window(action: Action, observation: Observation) -> Window | None:
+    """An open menu belongs to the front window, wherever it hangs."""
+    landing = points(action, observation)
+    if not landing or observation.menu_open:
+        return observation.window
+    return window_at(observation.windows, landing[0])
+
+
+def target(action: Action, observation: Observation) -> Element | None:
+    """The element under the pointer, or for keys the focus. Only the front window's are known."""
+    if isinstance(action, KEYS):
+        return observation.elements.focus
+    landing, window = points(action, observation), target_window(action, observation)
+    return observation.elements.at(landing[0]) if landing and same_window(window, observation.window) else None
