@@ -4,6 +4,7 @@ import re
 from dataclasses import MISSING, fields
 from pathlib import Path
 
+import psycopg
 import pytest
 
 from gui_graph import Archive, Finished, UsageError
@@ -11,7 +12,8 @@ from gui_graph.archive.runs import DesktopRecord, Record
 from gui_graph.cli.settings import resolve
 from gui_graph.options import Options
 from gui_graph.testing import ScriptedServer
-from tests.cli.command import by_step, cli
+from tests.cli.command import by_step, cli, served_by
+from tests.postgres import postgres_server
 from tests.stage import click
 
 
@@ -28,6 +30,17 @@ def test_each_source_beats_the_next_and_resume_needs_none(stage, at_stage, confi
     record = Archive().run("x").record
     assert (record.model, record.options["max_steps"], record.options["batch_size"]) == ("m", 7, 4)
     assert stage.log == ["A"]
+
+
+def test_a_postgres_address_is_used_and_never_stored(at_stage, gui_graph_home):
+    count = "select count(*) from checkpoints"
+    with postgres_server() as url, psycopg.connect(url, autocommit=True) as database:
+        with ScriptedServer(by_step(Finished())) as server:
+            cli("run", "Look", "--id", "x", *served_by(server), "--checkpointer", url, env=at_stage)
+        assert not any(b"postgresql" in file.read_bytes() for file in gui_graph_home.rglob("*") if file.is_file())
+        assert database.execute(count).fetchone()[0] > 0
+        cli("rm", "x", env={"GUI_GRAPH_CHECKPOINTER": url})
+        assert database.execute(count).fetchone()[0] == 0
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
