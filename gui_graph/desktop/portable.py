@@ -172,7 +172,7 @@ class PortableDesktop:
                     with self._turn():
                         self._gui.press(piece)
                 else:
-                    self._paste(piece)
+                    self._paste(piece, check)
 
     def release(self) -> None:
         with self._typing:
@@ -205,7 +205,7 @@ class PortableDesktop:
             raise NoInputSent("This desktop is closed: open a new one")
         if self._x11:
             try:
-                self._x11.pointer()  # python-xlib hangs on its second call to a dead server.
+                self._x11.pointer()
             except DesktopError as error:
                 raise NoInputSent(str(error)) from error
         try:
@@ -218,48 +218,68 @@ class PortableDesktop:
     @contextlib.contextmanager
     def _turn(self) -> Iterator[None]:
         with _TURN, self._guard():
+            if self._x11:
+                # A call that a dead server or Ctrl-C cuts short leaves these set, and then python-xlib spins for ever.
+                xlib = self._gui.platformModule._display.display
+                xlib.send_active = xlib.recv_active = 0
             yield
 
     def _grab(self) -> Frame:
         box = self.bounds()
         with self._turn():
             shot = self._grabber.grab({"left": 0, "top": 0, "width": box.width, "height": box.height})
+        if self._x11 and self._x11.marked():
+            return self._x11.capture()
         pixels = np.frombuffer(shot.raw, np.uint32).reshape(shot.height, shot.width)
         step = max(1, shot.width // box.width)  # A Retina picture has twice the pointer's units.
         return pixels[::step, ::step] & np.uint32(0xFFFFFF)
 
-    def _differs(self, frame: Frame, timeout: float) -> bool:
+    def _differs(self, frame: Frame, timeout: float, check: Callable[[], None] = lambda: None) -> bool:
         deadline = time.monotonic() + timeout
         while np.array_equal(frame, self._grab()):
             if (left := deadline - time.monotonic()) <= 0:
                 return False
+            check()
             time.sleep(min(_POLL, left))
         return True
 
-    def _paste(self, text: str) -> None:
+    def _paste(self, text: str, check: Callable[[], None]) -> None:
         window = self.foreground()
         # X11 terminals paste the primary selection; taking it from other apps would unselect their text.
         where = {"primary": True} if window and re.search("term|rxvt|konsole", window.app) else {}
         with self._guard():
             saved = self._clipboard.paste(**where)
+        try:
+            self._copy(text, where)
+            before = self._grab()
+            check()
+            for keys, down in ((_PASTE, True), (_PASTE[::-1], False)):
+                for key in keys:
+                    self.key(key, down)
             try:
-                self._copy(text, where)
-                before = self._grab()
-                for keys, down in ((_PASTE, True), (_PASTE[::-1], False)):
-                    for key in keys:
-                        self.key(key, down)
-                if window:
-                    self.wait_for_app(window, 5)
-                # Nothing says when the app has read the clipboard, but for the text showing and the screen resting.
-                deadline, timeout = time.monotonic() + 1, 1.0
-                while self._differs(before, timeout) and time.monotonic() < deadline:
-                    before, timeout = self._grab(), 0.1
-            finally:
-                self._copy(saved, where)
+                self._await_paste(window, before, check)
+            except BaseException:
+                time.sleep(0.1)  # An app that is not frozen takes our text in this time, and not the user's after it.
+                raise
+        finally:
+            self._copy(saved, where)
+
+    def _await_paste(self, window: Window | None, before: Frame, check: Callable[[], None]) -> None:
+        deadline = time.monotonic() + 5
+        while window and not self.wait_for_app(window, 2 * _POLL):
+            check()
+            if time.monotonic() > deadline:
+                raise DesktopError("The app stopped answering while text was being entered: check what it received")
+        # Nothing says when the app has read the clipboard, but for the text showing and the screen resting.
+        deadline, timeout = time.monotonic() + 1, 1.0
+        while self._differs(before, timeout, check) and time.monotonic() < deadline:
+            check()
+            before, timeout = self._grab(), 0.1
 
     def _copy(self, text: str, where: dict[str, bool]) -> None:
-        self._clipboard.copy(text, **where)
-        deadline = time.monotonic() + 1
-        # xclip returns before it owns the selection.
-        while self._clipboard.paste(**where) != text and time.monotonic() < deadline:
-            time.sleep(_POLL)
+        with self._guard():
+            self._clipboard.copy(text, **where)
+            deadline = time.monotonic() + 1
+            # xclip returns before it owns the selection.
+            while self._clipboard.paste(**where) != text and time.monotonic() < deadline:
+                time.sleep(_POLL)

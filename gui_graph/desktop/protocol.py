@@ -109,8 +109,8 @@ class Desktop(Protocol):
     def type(self, text: str, *, keystrokes: bool = False, check: Callable[[], None] = lambda: None) -> None:
         """Enter exactly this text, and leave the clipboard as it was. A tab is the Tab key; a final newline, Enter.
 
-        With `keystrokes`, the clipboard is not used. `check` is called between pieces, at least every 100 ms,
-        and ends the typing by raising.
+        With `keystrokes`, no selection is used and no trace of the text is left. `check` is called at least every
+        50 ms, also while an app is waited for, and ends the typing by raising.
         """
 
     def release(self) -> None:

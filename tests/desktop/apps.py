@@ -9,7 +9,10 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from gui_graph.desktop import Desktop, VirtualDesktop
+import numpy as np
+
+from gui_graph.desktop import Desktop, Frame, VirtualDesktop
+from gui_graph.desktop.x11.connection import Connection
 from gui_graph.observation import Point, Window
 
 PAGE = Path(__file__).with_name("page.html").as_uri()
@@ -51,6 +54,20 @@ def click(desktop: Desktop, point: Point, button: Any = "left") -> None:
 
 def window_of(desktop: Desktop, app: str) -> Window:
     return until(lambda: next((one for one in desktop.windows() if one.box.area and app in (one.app, one.title)), None))
+
+
+def on_screen(screen: VirtualDesktop) -> Frame:
+    """What a person sees: the root window's pixels, with nothing taken out."""
+    x, (width, height) = Connection(screen.display, screen.env), screen.size
+    reply = x.raw(x.core.GetImage(2, x.root, 0, 0, width, height, 0xFFFFFF))
+    x.disconnect()
+    return np.frombuffer(reply, np.uint32, offset=32).reshape(height, width)
+
+
+def still(desktop: Desktop) -> Frame:
+    """The screen, once nothing is being painted."""
+    until(lambda: desktop.capture().size and not desktop.wait_for_paint(0.3))
+    return desktop.capture()
 
 
 def run(screen: VirtualDesktop, *command: str) -> bytes:

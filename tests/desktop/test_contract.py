@@ -19,9 +19,11 @@ from tests.desktop.apps import (
     click,
     command_of,
     copy,
+    on_screen,
     press,
     run,
     selected,
+    still,
     until,
     window_of,
 )
@@ -190,9 +192,12 @@ def test_a_frozen_app_is_busy(desktop):
 def test_a_context_menu_is_seen(desktop, screen, folder, app):
     Editor(screen, app, folder)
     assert not desktop.menu_open()
+    becomes(desktop.popups, [])
     box = window_of(desktop, app).box
     click(desktop, Point(box.centre.x, box.top + 200), "right")
     until(desktop.menu_open)
+    [menu] = until(desktop.popups)
+    assert menu.grow(40, 40).contains(desktop.pointer())
     assert desktop.foreground().app == app
     until(
         lambda: press(desktop, "esc") or (screen.wait_for_app(window_of(screen, app), 10) and not desktop.menu_open())
@@ -218,6 +223,15 @@ def test_launch_starts_a_program_on_this_screen(desktop):
     until(lambda: all(window.title != "lancé" for window in desktop.windows()))
     with pytest.raises(NoInputSent, match="no-such-program"):
         desktop.launch(["no-such-program"])
+
+
+def test_a_marker_is_in_no_capture(desktop, screen, recorder):
+    box, marker = recorder.window.box.grow(-60, -80), screen.marker()
+    before = still(desktop)
+    marker.show(box, "Click")
+    until(lambda: (on_screen(screen) != before).any())
+    assert (desktop.capture() == before).all()
+    marker.close()
 
 
 @pytest.mark.parametrize("kind", [X11Desktop, PortableProcess])

@@ -108,6 +108,25 @@ def test_the_terminal_that_runs_us_is_our_own(tmp_path, prefix):
     assert json.loads(found) == {"ours": True, "other": False}
 
 
+@pytest.mark.parametrize(
+    ("start", "attach"),
+    [("tmux -S socket new -d", "tmux -S socket attach"), ("screen -dmS ours", "screen -r ours")],
+    ids=["tmux", "screen"],
+)
+def test_the_terminal_that_a_multiplexer_is_attached_to_is_our_own(tmp_path, start, attach):
+    (tmp_path / "look.py").write_text(
+        "import pathlib, time\nfrom gui_graph.desktop import X11Desktop\ndesktop = X11Desktop()\nwhile True:\n"
+        "    pathlib.Path('own').write_text(' '.join(window.title for window in desktop.windows() if window.own))\n"
+        "    time.sleep(0.05)"
+    )
+    (tmp_path / "own").touch()
+    (tmp_path / "sockets").mkdir(0o700)
+    scripts = {"first": f"{start} {sys.executable} look.py; cat", "second": f"until {attach}; do sleep 0.05; done"}
+    terminals = [["xterm", "-T", title, "-e", "sh", "-c", script] for title, script in scripts.items()]
+    with VirtualDesktop(terminals, env={"SCREENDIR": str(tmp_path / "sockets")}, cwd=tmp_path):
+        becomes((tmp_path / "own").read_text, "second")
+
+
 def hover(screen, point):
     """Until a tooltip shows. A page that is still loading drops the move, so make it again now and then."""
 
@@ -137,6 +156,7 @@ def test_chromiums_tooltips_and_drop_downs_are_told_apart(tmp_path):
         box = screen.foreground().box
         hover(screen, Point(box.centre.x, box.top + 200))
         assert not screen.menu_open()
+        assert screen.popups() == []
         click(screen, Point(box.centre.x, box.bottom - 200))
         until(screen.menu_open)
         becomes(screen.tooltips, [])

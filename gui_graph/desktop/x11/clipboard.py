@@ -7,8 +7,8 @@ import struct
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import IO, Any
 
 from xcffib import xproto
 
@@ -26,7 +26,8 @@ _NOT_CONTENT = (
     "GTK_TEXT_BUFFER_CONTENTS",
 )  # fmt: skip
 _INBOX = "_GUI_GRAPH_SELECTION"
-_TIME_TO_SAVE = 1.0
+_TIME_TO_SAVE, _STALLED = 1.0, 0.03
+_DOUBT = 60.0
 
 
 class Clipboard:
@@ -35,6 +36,8 @@ class Clipboard:
         self._app = 0
         self._answers: list[int] = []
         self._pieces = 0
+        self._orders: IO[bytes] | None = None
+        self._doubted: dict[int, float] = {}
         self.saved = False
         """Whether the selections held anything when they were last lent."""
         self.text: str | None = None
@@ -47,13 +50,25 @@ class Clipboard:
         """Whether the window's app has text selected."""
         return self._client(self._owner(self._x.atom("PRIMARY"))) == self._client(window)
 
+    def expect(self, paste: bool) -> None:
+        """Say whether the app has been told to paste and has not done so, in case the loan ends like that."""
+        self._doubted[self._app] = time.monotonic() + _DOUBT if paste else 0
+        if self._orders:
+            mask, listing = self._x.setup.resource_id_mask, self._x.atom("TARGETS")
+            self._orders.write(holder.NOTE.pack(self._app if paste else 0, mask, listing))
+            self._orders.flush()
+
+    def expects(self, window: int) -> bool:
+        """Whether the window's app may yet act on an earlier paste, and so would take a new text twice."""
+        return time.monotonic() < self._doubted.get(self._client(window), 0)
+
     @contextlib.contextmanager
-    def lent(self, window: int) -> Iterator[bool]:
+    def lent(self, window: int, check: Callable[[], None]) -> Iterator[bool]:
         """Own the selections on behalf of the window's app. Gives False, and takes nothing, if they cannot be saved."""
         x = self._x
         selections = [x.atom(name) for name in _SELECTIONS]
         try:
-            saved = {selection: content for selection in selections if (content := self._save(selection))}
+            saved = {selection: content for selection in selections if (content := self._save(selection, check))}
         except TimeoutError:
             saved = None
         if saved is None:
@@ -82,23 +97,26 @@ class Clipboard:
     def _owner(self, selection: int) -> int:
         return int(self._x.core.GetSelectionOwner(selection).reply().owner)
 
-    def _save(self, selection: int) -> Content:
+    def _save(self, selection: int, check: Callable[[], None]) -> Content:
         """Everything that the selection holds, in every form."""
         if self._owner(selection) in (0, self._window):
             return {}
         x, deadline = self._x, time.monotonic() + _TIME_TO_SAVE
-        listed = self._fetch(selection, x.atom("TARGETS"), deadline)[2]
+        listed = self._fetch(selection, x.atom("TARGETS"), deadline, check)[2]
         targets = struct.unpack_from(f"={len(listed) // 4}I", listed) or (x.atom("UTF8_STRING"),)
         unwanted = {x.atom(name) for name in _NOT_CONTENT}
-        fetched = {target: self._fetch(selection, target, deadline) for target in targets if target not in unwanted}
+        fetched = {
+            target: self._fetch(selection, target, deadline, check) for target in targets if target not in unwanted
+        }
         content = {target: value for target, value in fetched.items() if value[0]}
         return content and content | {x.atom("TARGETS"): self._listing(list(content))}
 
-    def _fetch(self, selection: int, target: int, deadline: float) -> tuple[int, int, bytes]:
+    def _fetch(self, selection: int, target: int, deadline: float, check: Callable[[], None]) -> tuple[int, int, bytes]:
         x = self._x
+        check()
         self._answers.clear()
         x.core.ConvertSelection(self._window, selection, target, x.atom(_INBOX), xproto.Time.CurrentTime)
-        if time.monotonic() > deadline or not x.wait(lambda: self._answers, deadline - time.monotonic()):
+        if time.monotonic() > deadline or not self._await(lambda: self._answers, deadline - time.monotonic(), check):
             raise TimeoutError
         if not self._answers[0]:
             return 0, 0, b""
@@ -107,14 +125,18 @@ class Clipboard:
         if kind != x.atom("INCR"):
             return kind, bits, data
         pieces: list[bytes] = []
-        # Read to the end even after the deadline: an owner that is left part-way serves nobody else.
+        # Read to the end even after the deadline or a stop: an owner that is left part-way serves nobody else.
         while not pieces or pieces[-1]:
-            if not x.wait(lambda: self._pieces, _TIME_TO_SAVE):
+            if not self._await(lambda: self._pieces, _TIME_TO_SAVE, check):
                 raise TimeoutError
             self._pieces = 0
             kind, bits, data = x.typed_value(x.get(self._window, _INBOX, delete=True))
             pieces.append(data)
         return kind, bits, b"".join(pieces)
+
+    def _await(self, answer: Callable[[], object], timeout: float, check: Callable[[], None]) -> bool:
+        """Only an owner that has stalled is left for a stop."""
+        return self._x.wait(answer, _STALLED) or self._x.wait(answer, timeout, check)
 
     def _listing(self, targets: list[int]) -> tuple[int, int, bytes]:
         return xproto.Atom.ATOM, 32, struct.pack(f"={len(targets) + 1}I", self._x.atom("TARGETS"), *targets)
@@ -141,11 +163,12 @@ class Clipboard:
         reap(process)
         assert process.stdin
         try:
-            with process.stdin as orders:
-                orders.write(marshal.dumps(saved))
-                orders.flush()
+            with process.stdin as self._orders:
+                self._orders.write(marshal.dumps(saved))
+                self._orders.flush()
                 yield
         finally:
+            self._orders = None
             with contextlib.suppress(subprocess.TimeoutExpired):  # The next request reports the frozen server.
                 process.wait(PATIENCE)
 

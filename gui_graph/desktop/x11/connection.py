@@ -1,12 +1,13 @@
 """A connection to an X server on which every wait is bounded and every fault is a `DesktopError`."""
 
+import contextlib
 import io
 import re
 import select
 import struct
 import threading
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import xcffib
@@ -105,6 +106,21 @@ class Connection(xcffib.Connection):  # type: ignore[misc]
         """Return once the server has carried out every request so far."""
         self.raw(self.core.GetInputFocus())
 
+    def has(self, extension: str) -> bool:
+        return bool(self.core.QueryExtension(len(extension), extension).reply().present)
+
+    @contextlib.contextmanager
+    def at_once(self) -> Iterator[None]:
+        """No other client comes between these requests. Read no reply inside: the whole screen would wait for us."""
+        with self._lock:
+            self.flush()
+            try:
+                self.core.GrabServer()
+                yield
+            finally:
+                self.core.UngrabServer()
+                self.flush()
+
     def atom(self, name: str) -> int:
         if name not in self._atoms:
             self._atoms[name] = self.core.InternAtom(False, len(name), name).reply().atom
@@ -134,6 +150,12 @@ class Connection(xcffib.Connection):  # type: ignore[misc]
         self.core.ChangeProperty(
             xproto.PropMode.Replace, window, self.atom(name), xproto.Atom.STRING, 8, len(value), value
         )
+
+    def put_numbers(
+        self, window: int, name: str, numbers: Sequence[int], kind: int = xproto.Atom.CARDINAL, mode: int = 0
+    ) -> None:
+        data = struct.pack(f"={len(numbers)}I", *numbers)
+        self.core.ChangeProperty(mode, window, self.atom(name), kind, 32, len(numbers), data)
 
     def message(self, to: int, mask: int, window: int, kind: str, *numbers: int) -> None:
         """Send a ClientMessage about `window`."""

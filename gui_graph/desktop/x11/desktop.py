@@ -92,7 +92,14 @@ class X11Desktop:
         return self._open().windows.popups()
 
     def marker(self) -> Marker | None:
-        return None
+        x = self._open().x
+        from gui_graph.desktop.x11.marker import X11Marker
+
+        return X11Marker.open(x.display, x.env)
+
+    def marked(self) -> bool:
+        """Whether this screen has ever had a marker, which only `capture` can leave out of a picture."""
+        return self._open().screen.marked()
 
     def elements(self, window: Window) -> Elements:
         return self._accessibility().elements(window)

@@ -3,12 +3,16 @@
 It inherits an open X connection and speaks the wire protocol on it, so that it starts in milliseconds with no imports
 of ours. It takes over when its standard input closes, which a crash of its parent also does, and ends when something
 else has been copied.
+
+Its input is the selections, and then any number of notes, of which the last names the app that has been told to paste
+and has not yet asked. That app's next paste gets nothing, as it would be the user's text in place of ours.
 """
 
 import marshal
 import os
 import struct
 import sys
+import time
 from collections.abc import Callable
 
 Content = dict[int, tuple[int, int, bytes]]
@@ -19,6 +23,10 @@ _REPLY, _SELECTION_CLEAR, _SELECTION_REQUEST, _SELECTION_NOTIFY = 1, 29, 30, 31
 _REPLACE, _APPEND = 0, 2
 PIECE = 200_000
 """A request holds at most 256 kB."""
+_ONE_PASTE = 1.0
+"""Requests that are closer together than this many seconds belong to one paste."""
+NOTE = struct.Struct("=III")
+"""The app's bits of a window's id, or 0 for no app; the other bits; and the atom TARGETS."""
 
 
 def _serve(event: bytes, selections: dict[int, Content], send: Callable[[int, int, bytes], None]) -> None:
@@ -39,7 +47,9 @@ def notice(when: int, requestor: int, selection: int, target: int, place: int, s
 
 
 def main(connection: int, window: int) -> None:
-    selections: dict[int, Content] = marshal.loads(sys.stdin.buffer.read())
+    selections: dict[int, Content] = marshal.load(sys.stdin.buffer)
+    app, mask, listing = NOTE.unpack((bytes(NOTE.size) + sys.stdin.buffer.read())[-NOTE.size :])
+    refuse_until = float("inf")
     os.set_blocking(connection, True)
     with open(connection, "rb") as events, open(connection, "wb", closefd=False) as requests:
 
@@ -58,7 +68,11 @@ def main(connection: int, window: int) -> None:
             elif kind == _SELECTION_CLEAR:
                 selections.pop(struct.unpack_from("=I", event, 12)[0], None)
             elif kind == _SELECTION_REQUEST:
-                _serve(event, selections, send)
+                requestor, target = struct.unpack_from("=12xI4xI", event)
+                late = app and requestor & ~mask == app and target != listing and time.monotonic() < refuse_until
+                if late:
+                    refuse_until = time.monotonic() + _ONE_PASTE
+                _serve(event, {} if late else selections, send)
 
 
 if __name__ == "__main__":

@@ -19,6 +19,8 @@ _BORROWED = "_GUI_GRAPH_KEYCODES"
 _XINPUT, _QUERY_DEVICE_STATE = xcffib.ExtensionKey("XInputExtension"), 30
 _BATCH = 64
 _PATIENCE = 10.0
+GRACE = 0.1
+"""How long after a stop an app still has to read the input that was sent."""
 
 
 def held(x: Connection, device: int) -> list[int]:
@@ -76,10 +78,10 @@ class Keyboard:
                     raise DesktopError("The app stopped answering part-way through the text: check what it received")
         except BaseException:
             if self._borrowed:
-                self.wait_until_read(timeout=0.5)
+                self.wait_until_read(timeout=GRACE)
             raise
         finally:
-            if self._borrowed and not self._down:
+            if self._borrowed:
                 self._give_back()
             self._x.sync()
 
@@ -89,7 +91,7 @@ class Keyboard:
         if window is None:
             return True
         if not self._windows.answers_pings(window.id):
-            self._wait_until_asleep(window.pid, check)
+            self._wait_until_asleep(window.pid, check, min(timeout, 1))
             return True
         return self._windows.ping(window.id, timeout, check)
 
@@ -106,9 +108,9 @@ class Keyboard:
             }
             self._give_back()
 
-    def _wait_until_asleep(self, pid: int | None, check: Callable[[], None]) -> None:
+    def _wait_until_asleep(self, pid: int | None, check: Callable[[], None], timeout: float) -> None:
         """For apps such as xterm that answer no ping: one that sleeps through our round trips has nothing to read."""
-        deadline, calm, before = time.monotonic() + 1, 0, None
+        deadline, calm, before = time.monotonic() + timeout, 0, None
         with contextlib.suppress(psutil.Error):
             process = psutil.Process(pid or 0)
             while calm < 3 and time.monotonic() < deadline:
@@ -118,7 +120,7 @@ class Keyboard:
                 now = process.num_ctx_switches()
                 calm, before = calm + 1 if now == before and process.status() == psutil.STATUS_SLEEPING else 0, now
             return
-        time.sleep(0.05)  # The app is on another machine, so there is nothing to watch.
+        self._x.wait(lambda: False, 0.05, check)  # The app is on another machine, so there is nothing to watch.
 
     def _press(self, layout: Layout, strokes: Iterable[Stroke], *, release: bool = True, unlock: bool = True) -> None:
         """Events carry the modifiers and group of their moment, so the locks can go back straight away."""
@@ -147,15 +149,20 @@ class Keyboard:
             raise DesktopError("The keyboard layout lacks a character and has no spare key: switch to another layout")
         if loans := dict(zip(layout.spare, symbols, strict=False)):
             self._borrowed |= loans
-            record = b"".join(struct.pack("=II", *loan) for loan in self._borrowed.items())
-            self._x.put(self._x.root, _BORROWED, record)
+            self._record()
         for keycode, symbol in loans.items():
             # Given alone, a capital letter would be taken as the shifted half of a pair.
             self._x.core.ChangeKeyboardMapping(1, keycode, 2, [symbol, symbol])
         return {symbol: Stroke(keycode) for keycode, symbol in loans.items()}
 
     def _give_back(self) -> None:
-        for keycode in self._borrowed:
+        for keycode in self._borrowed.keys() - self._down.values():
             self._x.core.ChangeKeyboardMapping(1, keycode, 2, [0, 0])
-        self._borrowed.clear()
-        self._x.core.DeleteProperty(self._x.root, self._x.atom(_BORROWED))
+            del self._borrowed[keycode]
+        self._record()
+
+    def _record(self) -> None:
+        if self._borrowed:
+            self._x.put_numbers(self._x.root, _BORROWED, [number for loan in self._borrowed.items() for number in loan])
+        else:
+            self._x.core.DeleteProperty(self._x.root, self._x.atom(_BORROWED))

@@ -12,7 +12,7 @@ from gui_graph.desktop.x11.windows import Windows
 from gui_graph.errors import DesktopError
 from gui_graph.observation import Point
 
-_EXTENSIONS = ("XTEST", "DAMAGE", "XKEYBOARD", "XInputExtension")
+_EXTENSIONS = ("XTEST", "DAMAGE", "XKEYBOARD", "XInputExtension", "SHAPE")
 _BUTTON_PRESS, _BUTTON_RELEASE, _MOTION = 4, 5, 6
 _BUTTONS = {"left": 1, "middle": 2, "right": 3}
 _WHEEL = {"up": 4, "down": 5, "left": 6, "right": 7}
@@ -52,7 +52,7 @@ class Link:
         self.x = x = Connection(display, env)
         try:
             for extension in _EXTENSIONS:
-                if not x.core.QueryExtension(len(extension), extension).reply().present:
+                if not x.has(extension):
                     raise DesktopError(f"The X display {display} lacks {extension}: enable it, or pass --virtual")
             if name:
                 x.put(x.root, _ID, name.encode())

@@ -2,6 +2,7 @@
 
 import ctypes
 import threading
+from typing import Any
 
 import numpy as np
 import xcffib.damage
@@ -9,6 +10,7 @@ import xcffib.shm
 from xcffib import xproto
 
 from gui_graph.desktop.protocol import Frame
+from gui_graph.desktop.x11.beneath import MARKERS, Beneath
 from gui_graph.desktop.x11.connection import Connection, Refused
 from gui_graph.errors import DesktopError
 from gui_graph.observation import Box
@@ -27,7 +29,8 @@ class Screen:
         self._lock = threading.RLock()
         self._paints, self._captured, self._thread = 1, 0, threading.local()
         self._shared: Frame | None = None
-        self._can_share = bool(x.core.QueryExtension(7, "MIT-SHM").reply().present)
+        self._can_share = x.has("MIT-SHM")
+        self._beneath = Beneath(x)
         self._segment, self._damage = x.generate_id(), x.generate_id()
         x(xcffib.damage.key).QueryVersion(1, 1).reply()
         x(xcffib.damage.key).Create(self._damage, x.root, xcffib.damage.ReportLevel.NonEmpty)
@@ -45,6 +48,9 @@ class Screen:
             self._x(xcffib.damage.key).Subtract(self._damage, 0, 0)
             return self._grab(box)
 
+    def marked(self) -> bool:
+        return bool(self._x.value(self._x.get(self._x.root, MARKERS)))
+
     def wait_for_paint(self, timeout: float) -> bool:
         # Another thread's capture must not hide a paint from this one.
         captured = getattr(self._thread, "captured", self._captured)
@@ -60,14 +66,24 @@ class Screen:
         if self._can_share and (self._shared is None or self._shared.size < box.area):
             self._share(box.area)
         area, layout = (x.root, 0, 0, box.width, box.height, 0xFFFFFFFF), xproto.ImageFormat.ZPixmap
-        if self._shared is not None:
-            try:
-                x(xcffib.shm.key).GetImage(*area, layout, self._segment, 0).reply()
-                return self._shared[: box.area].reshape(box.height, box.width) & _COLOUR
-            except Refused:  # The server is on another machine or in another container.
-                self.close()
-        pixels = np.frombuffer(x.raw(x.core.GetImage(layout, *area)), np.uint32, box.area, offset=32)
-        return pixels.reshape(box.height, box.width) & _COLOUR
+
+        def ask() -> Any:
+            if self._shared is None:
+                return x.core.GetImage(layout, *area)
+            return x(xcffib.shm.key).GetImage(*area, layout, self._segment, 0)
+
+        def read(cookie: Any) -> Frame:
+            reply = x.raw(cookie)
+            pixels = np.frombuffer(reply, np.uint32, offset=32) if self._shared is None else self._shared
+            return pixels[: box.area].reshape(box.height, box.width) & _COLOUR
+
+        try:
+            return self._beneath.without_markers(ask, read)
+        except Refused:
+            if self._shared is None:
+                raise
+        self.close()  # The server is on another machine or in another container.
+        return self._beneath.without_markers(ask, read)
 
     def _unshare(self) -> None:
         if self._shared is not None:

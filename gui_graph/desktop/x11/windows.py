@@ -3,13 +3,13 @@
 import contextlib
 import secrets
 import struct
+import time
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
-import psutil
 from xcffib import xproto
 
+from gui_graph.desktop.lineage import lineage, multiplexed
 from gui_graph.desktop.x11.connection import Connection, Refused
 from gui_graph.errors import NoInputSent
 from gui_graph.observation import Box, Window
@@ -30,6 +30,8 @@ class Windows:
         """With `terminals`, look out for the window that this process prints to."""
         self._x, self._find_terminals = x, terminals
         self._answered: dict[int, bool] = {}
+        self._lineage: set[int] = set()
+        self._trace_again = 0.0
         self._unmapped = x.new_window()
         # Most toolkits answer a ping to the root's substructure; Qt, to its structure.
         events = (
@@ -198,12 +200,16 @@ class Windows:
         return found
 
     def _is_own(self, window: int, pid: tuple[int, ...]) -> bool:
-        return str(window) == self._x.env.get("WINDOWID") or not self._ancestors.isdisjoint(pid)
+        # A multiplexer's WINDOWID is that of the terminal where it began.
+        named = not multiplexed(self._x.env) and str(window) == self._x.env.get("WINDOWID")
+        return named or not self._ancestors().isdisjoint(pid)
 
-    @cached_property
     def _ancestors(self) -> set[int]:
-        """The processes that started this one, less the window manager and the desktop's shell."""
+        """The processes that show this one's output, less the window manager and the desktop's shell."""
         x = self._x
-        shell = [window for window in self._clients() if self._is(x.numbers(x.get(window, _TYPE)), _SHELL)]
-        pids = {pid for window in (*self._managed(), *shell) for pid in x.numbers(x.get(window, "_NET_WM_PID"))}
-        return {process.pid for process in psutil.Process().parents()} - pids
+        if time.monotonic() >= self._trace_again:
+            shell = [window for window in self._clients() if self._is(x.numbers(x.get(window, _TYPE)), _SHELL)]
+            pids = {pid for window in (*self._managed(), *shell) for pid in x.numbers(x.get(window, "_NET_WM_PID"))}
+            self._lineage = lineage(x.env) - pids
+            self._trace_again = time.monotonic() + 2 if multiplexed(x.env) else float("inf")
+        return self._lineage
