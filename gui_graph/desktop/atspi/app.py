@@ -13,7 +13,7 @@ from gui_graph.desktop.atspi.node import Node
 from gui_graph.observation import Box
 
 Facts = dict[v.Question, Any]
-_FIXED: tuple[v.Question, ...] = (v.ROLE,)
+_FIXED = (v.ROLE,)
 _STRUCTURE = (*_FIXED, v.CHILDREN)
 _REPORTED = (*_STRUCTURE, v.STATE, v.NAME, v.DESCRIPTION, v.RELATIONS, v.ATTRIBUTES)
 _ELSEWHERE = ""
@@ -40,8 +40,9 @@ class App:
         self.shaken: set[str] = set()
         """What has moved since the last read, or is inside something that has."""
         self._earlier: dict[str, Facts] = {}
-        self._changed: set[str] = set()
-        self._stale: set[str] = set()
+        self._changed: dict[str, bool] = {}
+        """What has sent an event since the last read began, and whether about more than its states."""
+        self._stale: dict[str, bool] = {}
 
     @property
     def late(self) -> bool:
@@ -72,9 +73,9 @@ class App:
     def hear(self, event: Message) -> None:
         path, detail = event.path or "", event.body[0] if event.body else ""
         if path in self.known or path in self._earlier:
-            self._changed.add(path)
+            self._changed[path] = self._changed.get(path) or event.member != "StateChanged"
         elif event.member == "ChildrenChanged":
-            self._changed.add(_ELSEWHERE)
+            self._changed[_ELSEWHERE] = True
         if event.member in ("ActiveDescendantChanged", "SelectionChanged") or detail == "focused":
             self.focus_moves += 1
         if detail == "focused" and event.body[1]:
@@ -85,18 +86,23 @@ class App:
     def begin(self) -> None:
         """Start a read, in which only what `recall` hands over counts as known."""
         self._earlier, self.known = self.known, {}
-        self._stale, self._changed = self._changed, set()
+        self._stale, self._changed = self._changed, {}
         self.cut, self.shaken = False, set()
 
     def recall(self, path: str, parent: Node | None) -> Facts:
         """What must still be true of that object.
 
-        Only a web page reports every change of name, state and children. Nothing reports a change of place.
+        Only a page in Chromium reports every change of name, state and children. Nothing reports a change of place.
         """
         earlier = self._earlier.get(path, {})
-        if not parent or not (parent.page or parent.kind == v.WEB_PAGE) or path in self._stale:
+        kept: tuple[v.Question, ...]
+        reports = self.toolkit == "chromium" and _in_page(earlier, parent)
+        if path in self._stale:
+            kept = (v.CHILDREN,) if reports and not self._stale[path] else ()
+        elif not reports:
             kept = _FIXED
-        elif parent.path in self._stale:  # A change of text is reported by the text's parent.
+        # A change of text is reported by the text's parent.
+        elif not parent or parent.path in self._stale or earlier.get(v.ROLE) == v.WEB_PAGE:
             kept = _STRUCTURE
         else:
             kept = _REPORTED if _ELSEWHERE in self._stale else (*_REPORTED, v.ANY_SHOWING)
@@ -120,3 +126,7 @@ class App:
         self.shared.close()
         if self.link is not self.shared:
             self.link.bus.disconnect()
+
+
+def _in_page(facts: Facts, parent: Node | None) -> bool:
+    return facts.get(v.ROLE) == v.WEB_PAGE or bool(parent and (parent.page or parent.kind == v.WEB_PAGE))

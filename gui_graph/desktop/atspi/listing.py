@@ -85,9 +85,9 @@ def _repeats(node: Node, owners: dict[str, list[Node]]) -> bool:
     if node.role not in ("text", "image"):
         return False
     for outer in node.ancestors():
-        if outer.role not in v.HOLDERS and outer.box.contains(node.box.centre):
-            if node.role == "image" or node.name in outer.name or node.name in outer.value:
-                return True
+        holds = outer.role not in v.HOLDERS and outer.box.contains(node.box.centre)
+        if holds and (node.role == "image" or node.name in outer.name or node.name in outer.value):
+            return True
     near = node.box.grow(12 * node.box.height, 2 * node.box.height)
     return any(owner.box.clip(near).area for owner in owners.get(node.name.rstrip(":： "), ()))
 
@@ -98,7 +98,7 @@ def _rank(node: Node) -> tuple[bool, bool, bool, bool]:
 
 def _need(node: Node) -> tuple[bool, bool, bool, bool]:
     """Who is the last to be left out."""
-    return not node.popup, node.role == "cell" and not node.value and bool(node.key), *_rank(node)[1:3]
+    return not node.popup, node.in_sheet and not node.value, *_rank(node)[1:3]
 
 
 def _reading_order(nodes: list[Node]) -> list[Node]:

@@ -31,6 +31,8 @@ class Node:
     name: str = ""
     value: str = ""
     key: str = ""
+    """Stands in for `path` where that differs from one read to the next."""
+    in_sheet: bool = False
 
     def child(self, path: str, facts: dict[v.Question, Any]) -> "Node":
         page = self.page or self.kind == v.WEB_PAGE

@@ -82,4 +82,4 @@ class Registry:
 async def _hang_up(bus: MessageBus) -> None:
     bus.disconnect()
     with suppress(Exception):  # A peer that has exited leaves its fault here.
-        await asyncio.wait_for(bus.wait_for_disconnect(), 0.5)
+        await asyncio.wait_for(bus.wait_for_disconnect(), 0.5)  # type: ignore[no-untyped-call]

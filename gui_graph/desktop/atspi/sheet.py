@@ -43,7 +43,7 @@ async def sheet_cells(app: App, sheet: Node) -> list[Node]:
 
 async def clear_if_emptied(app: App, cell: Node, nodes: list[Node]) -> None:
     """The current cell keeps its old text after Delete, until the cursor moves. The formula bar tells the truth."""
-    if cell.key and cell.value:
+    if cell.in_sheet and cell.value:
         bars = [node.facts.get(v.CHILDREN) for node in nodes if node.state & v.DEFUNCT and node.kind == v.PANEL]
         if await app.ask([(lines[0][1], v.LENGTH, ()) for lines in bars if lines]) == [0]:
             cell.value = ""
@@ -90,7 +90,7 @@ async def _fetch(app: App, sheet: Node, places: list[Place]) -> dict[Place, Node
     for place, path in paths.items():
         cells[place] = cell = sheet.child(path, {})
         cell.role, cell.name, cell.value = "cell", _name(*place), shorten(texts.get(place) or "")
-        cell.key = f"{sheet.path}/{cell.name}"
+        cell.key, cell.in_sheet = f"{sheet.path}/{cell.name}", True
     return cells
 
 

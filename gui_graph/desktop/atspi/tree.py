@@ -84,6 +84,7 @@ class Tree:
                 app = await self._registry.find(window.pid, deadline)
                 elements = await view.read(app, window, deadline)
             if view.awaited in (None, view.given_up):
+                view.given_up = view.awaited if elements.items else view.given_up
                 return elements
             if time.monotonic() > give_up:
                 view.given_up = view.awaited

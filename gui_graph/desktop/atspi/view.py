@@ -1,6 +1,5 @@
 """One window's reads, and what each leaves for the next."""
 
-import asyncio
 import re
 import time
 from contextlib import suppress
@@ -11,7 +10,8 @@ from gui_graph.desktop.atspi import vocabulary as v
 from gui_graph.desktop.atspi.app import App
 from gui_graph.desktop.atspi.frames import find_frames
 from gui_graph.desktop.atspi.listing import element, innermost_focus, listing
-from gui_graph.desktop.atspi.node import NOWHERE, Node, path_of
+from gui_graph.desktop.atspi.node import NOWHERE, Node
+from gui_graph.desktop.atspi.pages import flush, main_page
 from gui_graph.desktop.atspi.popovers import popup_windows
 from gui_graph.desktop.atspi.sheet import clear_if_emptied
 from gui_graph.desktop.atspi.walk import own_name, role_of, walk
@@ -24,6 +24,9 @@ class View:
         self.awaited: str | None = "app"
         """What the last read lacked that should come soon."""
         self.given_up: str | None = None
+        self._starting = True
+        self._prompt = True
+        """The page reported in time when it was last told to."""
         self._nodes: list[Node] = []
         self._focus: Node | None = None
         self._moment: object = None
@@ -52,10 +55,9 @@ class View:
 
     async def _catch_up(self, app: App, deadline: float) -> list[str] | None:
         tops = await app.reach(deadline)
-        page = next((node for node in self._nodes if node.kind == v.WEB_PAGE and node.children), None)
-        if tops is None or page is None or app.toolkit != "chromium":
+        if tops is None or app.toolkit != "chromium" or not (page := main_page(self._nodes)):
             return tops
-        await _flush(app, page)
+        self._prompt = await flush(app, page, 0.3 if self._prompt else 0.02)
         return await app.reach(deadline)
 
     async def _read(self, app: App, tops: list[str], window: Window) -> Elements:
@@ -63,7 +65,7 @@ class View:
         app.begin()
         app.popups = popup_windows(window.pid) if app.toolkit == "gtk4" else []
         nodes = await walk(app, await find_frames(app, tops, window))
-        cells = [cell for node in nodes for cell in node.children if cell.key]
+        cells = [cell for node in nodes for cell in node.children if cell.in_sheet]
         focus = innermost_focus(nodes + cells, app.focus_path)
         if focus is None and (focus := await _focus_out_of_view(app, nodes)):
             nodes.append(focus)
@@ -74,32 +76,16 @@ class View:
         await find_names(app, nodes)
         if focus:
             await clear_if_emptied(app, focus, nodes)
-        self._nodes, self._focus, self.awaited = nodes, focus, None if app.late else _awaited(app, nodes, focus)
-        return listing(nodes + cells, focus, app.link.peer, app.cut or app.late)
+        self.awaited = (
+            None if app.late or window.title.startswith("about:blank") else _awaited(app, nodes, focus, self._starting)
+        )
+        self._nodes, self._focus, self._starting = nodes, focus, self._starting and bool(self.awaited)
+        return listing(nodes + cells, focus, app.link.peer, app.cut or app.late or bool(nodes and self.awaited))
 
 
 def _is_rich(node: Node) -> bool:
     """Whether its value comes from its descendants."""
     return node.page and node.role in (*v.FIELDS, "combobox") and bool(node.children)
-
-
-async def _flush(app: App, page: Node) -> None:
-    """Have Chromium bring a page's tree up to date, which it otherwise puts off for as long as half a second.
-
-    A hit test makes the page report at once. Until it has, a hit test answers with the result of the one before if
-    that covers the point. So we leave the whole page as the last result, and ask until the answer is something else.
-    """
-    marks = [node.box.centre for node in page.descendants() if node.box.area and not node.children and not node.popup]
-    outside = (page.path, v.HIT, (-1, -1, v.SCREEN))
-    for attempt in range(40 if marks else 0):
-        mark = marks[(len(marks) // 2 + attempt // 4 * 7) % len(marks)]
-        (hit,) = await app.ask([(page.path, v.HIT, page.from_screen(*mark))])
-        if path_of(hit) != page.path:
-            if attempt == 0 and path_of(hit):  # The last result was not ours, so there is nothing to tell by.
-                await asyncio.sleep(0.02)
-            break
-        await asyncio.sleep(0.001 + attempt / 5000)
-    await app.ask([outside])
 
 
 async def _focus_out_of_view(app: App, nodes: list[Node]) -> Node | None:
@@ -112,14 +98,14 @@ async def _focus_out_of_view(app: App, nodes: list[Node]) -> Node | None:
     return node if node.state & v.FOCUSED else None
 
 
-def _awaited(app: App, nodes: list[Node], focus: Node | None) -> str | None:
+def _awaited(app: App, nodes: list[Node], focus: Node | None, starting: bool) -> str | None:
     if not nodes:
         return "frame"
     # Chromium hides the page behind a dialog.
     if app.toolkit != "chromium" or (focus and any(outer.kind in (v.ALERT, v.DIALOG) for outer in focus.ancestors())):
         return None
-    page = next((node for node in nodes if node.kind == v.WEB_PAGE and not node.popup), None)
-    if page is None:
+    page = main_page(nodes)
+    if page is None or (starting and not page.children):  # A new window's first page is a blank stand-in.
         return "page"
     return page.path if page.state & v.BUSY and not page.children else None
 

@@ -6,8 +6,9 @@ from gui_graph.desktop.atspi import vocabulary as v
 from gui_graph.desktop.atspi.app import App
 from gui_graph.desktop.atspi.frames import ANYWHERE
 from gui_graph.desktop.atspi.node import Node
+from gui_graph.desktop.atspi.pages import floating, unwrap_links
 from gui_graph.desktop.atspi.sheet import sheet_cells
-from gui_graph.desktop.atspi.tables import LONG, narrow, view_cells
+from gui_graph.desktop.atspi.tables import VAST, children_in_view, view_cells
 from gui_graph.observation import Box
 
 MOST_NODES = 4000
@@ -32,23 +33,8 @@ async def walk(app: App, frames: list[Node]) -> list[Node]:
             app.cut = True
             break
         level = await _children(app, [node for node in level if _opens(node, app.toolkit)])
-    await _unwrap(app, [node for node in found if node.page and node.role == "link" and _is_tall(node)])
+    await unwrap_links(app, found)
     return found
-
-
-def _is_tall(node: Node) -> bool:
-    """Whether it may run over several lines, with something before it."""
-    return node.box.height > 26 and node.parent is not None and len(node.parent.children) > 1
-
-
-async def _unwrap(app: App, links: list[Node]) -> None:
-    """A link that wraps may have nothing at the centre of its rectangle, so keep its first line."""
-    await app.learn((node, v.FIRST_LETTER) for node in links)
-    for node in links:
-        letter, own = node.to_screen(node.facts[v.FIRST_LETTER]), node.extents
-        if letter.left > own.left + 2 and abs(letter.top - own.top) <= 2 and 0 < letter.height < own.height * 0.6:
-            first = letter._replace(right=own.right).clip(node.box)
-            node.box = first if first.area else node.box
 
 
 async def _visible(app: App, level: list[Node]) -> list[Node]:
@@ -63,7 +49,7 @@ async def _visible(app: App, level: list[Node]) -> list[Node]:
     showing = v.VISIBLE if app.toolkit == "gtk4" else v.SHOWING
     if app.toolkit == "office":  # Calc's formula bar calls itself defunct, and works.
         showing |= v.DEFUNCT
-    level = [node for node in level if node.state & showing] + await _floating(app, paged)
+    level = [node for node in level if node.state & showing] + await floating(app, paged)
     await app.learn((node, v.ROLE) for node in level)
     # Extents cost GTK 3 a trip to the X server, and a plain container's tell us nothing.
     plain = (v.FILLER, v.PANEL) if app.toolkit == "gtk3" else ()
@@ -76,25 +62,6 @@ async def _visible(app: App, level: list[Node]) -> list[Node]:
             if node.parent:
                 node.parent.children.append(node)
     return kept
-
-
-async def _floating(app: App, paged: list[Node]) -> list[Node]:
-    """The scrolled-out parts of a page that hold something fixed in view, as headers and footers do."""
-    ends = [
-        node
-        for node in paged
-        if not node.state & v.SHOWING
-        and node.state & v.VISIBLE
-        and node.parent
-        and node.parent.role in ("group", "document")
-        and node.parent.kind != v.TABLE_ROW
-        and (kin := node.parent.facts[v.CHILDREN])
-        and any(node.path == path for _, path in kin[:2] + kin[-3:])
-    ]
-    await app.learn((node, v.ROLE) for node in ends)
-    ends = [node for node in ends if node.kind not in v.ROLES]
-    await app.learn((node, v.ANY_SHOWING) for node in ends)
-    return [node for node in ends if node.facts[v.ANY_SHOWING]]
 
 
 def role_of(node: Node, toolkit: str) -> str:
@@ -188,21 +155,22 @@ def _opens(node: Node, toolkit: str) -> bool:
 
 async def _children(app: App, parents: list[Node]) -> list[Node]:
     # Such a table makes its cells on demand. Asked for all of them, Calc never answers again.
-    lazy = [node for node in parents if is_lazy(node, app.toolkit)]
-    await app.learn((node, v.CHILDREN) for node in parents if node not in lazy)
+    lazy = [node for node in parents if _is_lazy(node, app.toolkit)]
+    await app.learn((node, v.CHILD_COUNT) for node in parents if node.page and v.CHILDREN not in node.facts)
+    vast = [node for node in parents if (node.facts.get(v.CHILD_COUNT) or 0) > VAST]
+    await app.learn((node, v.CHILDREN) for node in parents if node not in lazy and node not in vast)
     level: list[Node] = []
     for parent in parents:
         if parent not in lazy:
-            paths = [path for _, path in parent.facts[v.CHILDREN] or ()]
-            level += _adopt(app, parent, await narrow(app, parent, paths) if len(paths) > LONG else paths)
+            level += _adopt(app, parent, await children_in_view(app, parent))
         elif parent.parent and parent.parent.kind == v.SPREADSHEET:
             parent.children = await sheet_cells(app, parent)
         else:
-            level += _adopt(app, parent, await view_cells(app, parent))
+            level += await view_cells(app, parent)
     return level
 
 
-def is_lazy(node: Node, toolkit: str) -> bool:
+def _is_lazy(node: Node, toolkit: str) -> bool:
     if node.page or node.role not in ("table", "list"):
         return False
     return toolkit == "qt" or (node.role == "table" and bool(node.state & v.MANAGES_DESCENDANTS))

@@ -16,7 +16,7 @@ def shorten(text: str) -> str:
 
 
 async def read_values(app: App, nodes: list[Node]) -> None:
-    await _read_texts(app, [node for node in nodes if node.role in v.FIELDS or node.key or _is_mute_label(node)])
+    await _read_texts(app, [node for node in nodes if node.role in v.FIELDS or node.in_sheet or _is_mute_label(node)])
     gauges = [node for node in nodes if node.role in ("slider", "progressbar", "spinbutton") and not node.value]
     await app.learn((node, v.NUMBER) for node in gauges)
     for node in gauges:
