@@ -8,7 +8,7 @@ RUN_PACKAGES=(
 )
 TEST_PACKAGES=(
     xauth xclip x11-xserver-utils x11-utils xdotool galculator gnome-calculator featherpad pcmanfm xterm zenity
-    chromium python3-tk postgresql libreoffice-calc libreoffice-gtk3 git
+    chromium xcompmgr tmux screen python3-tk postgresql libreoffice-calc libreoffice-gtk3 git
 )
 
 say() { echo "gui-graph: $*" >&2; }

@@ -42,7 +42,8 @@ def draw_label(text: str, colour: int, scale: int, widest: int) -> Frame:
         line = line[: min(len(line) - 2, len(line) * widest // width)].rstrip() + "…"
     picture = Image.new("L", (width, height) if line else (0, 0))
     ImageDraw.Draw(picture).text((margin, 18 * scale), line, 255, font, anchor="ls")
-    return shades(colour).take(np.asarray(picture) // (256 // _SHADES))
+    pixels: Frame = shades(colour)[np.asarray(picture) // (256 // _SHADES)]
+    return pixels
 
 
 @lru_cache(16)
