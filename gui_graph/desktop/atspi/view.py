@@ -90,6 +90,10 @@ def _is_rich(node: Node) -> bool:
 
 async def _focus_out_of_view(app: App, nodes: list[Node]) -> Node | None:
     """Keys go to a field even when it is scrolled out of sight."""
+    if app.focus_path is None and app.toolkit == "chromium" and (page := main_page(nodes)):
+        # The focus has not moved since we began to listen.
+        await app.learn([(page, v.ANY_FOCUSED)])
+        app.focus_path = next((path for _, path in page.facts[v.ANY_FOCUSED] or ()), "")
     if not nodes or not app.focus_path or not (app.toolkit == "chromium" or nodes[0].state & v.ACTIVE):
         return None
     node = Node(app.focus_path, {}, nodes[0], box=NOWHERE)

@@ -56,9 +56,13 @@ ACTIVE, BUSY, CHECKED, EDITABLE, ENABLED, EXPANDED, FOCUSABLE, FOCUSED = (1 << n
 PRESSED, SELECTABLE, SELECTED, SENSITIVE, SHOWING, VISIBLE = (1 << n for n in (20, 22, 23, 24, 25, 30))
 DEFUNCT, MANAGES_DESCENDANTS, DEFAULT, READ_ONLY = (1 << n for n in (6, 31, 39, 43))
 
-ANY_SHOWING = _method(
-    "Collection", "GetMatches", "(aiia{ss}iaiiasib)uib", [[SHOWING, 0], 1, {}, 1, [0] * 4, 1, [], 1, False], 1, 1, True
-)
+
+def _first_descendant(state: int) -> Question:
+    rule = [[state, 0], 1, {}, 1, [0] * 4, 1, [], 1, False]
+    return _method("Collection", "GetMatches", "(aiia{ss}iaiiasib)uib", rule, 1, 1, True)
+
+
+ANY_SHOWING, ANY_FOCUSED = _first_descendant(SHOWING), _first_descendant(FOCUSED)
 
 _ROLE_NUMBERS = {
     "button": (43, 62, 129),
