@@ -56,6 +56,8 @@ class Action(BaseModel):
 
     type: str
     description: str = Field(default="", max_length=2000, description="A few words on what this is for.")
+    risky: bool = False
+    """The model or its provider wants a person asked. It can add a question, and never removes one."""
 
     def moved(self, convert: Callable[[int, int], tuple[int, int]]) -> Self:
         """This action with each of its points passed through `convert`."""

@@ -2,21 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
 
 from gui_graph import actions
 from gui_graph.actions import Action
 from gui_graph.archive.steps import Verdict
-from gui_graph.control.targets import points, window_at
-from gui_graph.observation import Observation
+from gui_graph.control.applications import find_application
+from gui_graph.control.finding import titled
+from gui_graph.control.hands import BUTTONS
+from gui_graph.control.risks import Risk, Risks, for_the_system, pressed_keys, window_under
+from gui_graph.control.targets import points, target
+from gui_graph.control.words import bare
+from gui_graph.observation import Observation, Window
 from gui_graph.options import Approval, Options
 
-_DESTRUCTIVE = [
-    frozenset(chord.split("+"))
-    for chord in """
-    alt+f4 ctrl+f4 ctrl+q ctrl+w meta+q meta+w meta+l ctrl+alt+l shift+delete ctrl+alt+delete ctrl+alt+backspace
-    meta+backspace meta+delete meta+alt+esc ctrl+alt+esc ctrl+shift+esc alt+printscreen
-    """.split()  # noqa: SIM905
-] + [frozenset({"ctrl", "alt", f"f{n}"}) for n in range(1, 13)]
+App = tuple[str, ...]
+"""The names that one app goes by, its own first. An unknown app has none."""
 
 
 @dataclass(frozen=True)
@@ -34,42 +36,118 @@ class Policy:
     """Made from the options alone, so nothing on a screen or in a reply can change it."""
 
     def __init__(self, options: Options) -> None:
-        self.options = options
+        self.options, self._risks = options, Risks(options.risky_words)
 
     def judge(self, action: Action, observation: Observation, standing: Standing) -> Verdict:
         """`action` has its points filled in, and `observation` is the screen that it would land on."""
-        if why := refusal(action, observation):
+        if why := self._refusal(action, observation, standing):
             return Verdict("refuse", why)
-        return Verdict("ask" if needs_approval(action, standing.mode, standing.held) else "allow")
+        # Asking would mean letting go anyway, so the approval to press a button covers its release.
+        if standing.mode == "never" or not action.has_effect or isinstance(action, actions.MouseUp):
+            return Verdict("allow")
+        risks = list(self._risks.of(action, observation, standing.held))
+        if action.risky:
+            return Verdict("ask", risks[0].why if risks else "it is flagged as risky")
+        if not risks and standing.mode == "risky":
+            return Verdict("allow")
+        approver = self._standing_approval(action, observation, standing, risks)
+        return Verdict("allow" if approver else "ask", risks[0].why if risks else "", approver)
+
+    def _refusal(self, action: Action, seen: Observation, standing: Standing) -> str:
+        landing, keys = points(action, seen), pressed_keys(action, standing.held)
+        for point in landing:
+            if not seen.screen.contains(point):
+                return f"({point.x}, {point.y}) is off the screen"
+        carries = isinstance(action, actions.Move | actions.MouseUp) and bool(BUTTONS.keys() & standing.held)
+        if not (action.has_effect or carries):
+            return ""
+        if self.options.read_only and not _only_looks(action, seen):
+            return "this run is read-only"
+        if isinstance(action, actions.CallTool) or _switches_windows(keys):
+            return ""
+        if any(window and window.own for window in _windows(action, seen, standing)):
+            return "that window is kept from you; use focus_window to bring up the right one"
+        if carries and standing.mode != "never":
+            # No question can be put with a button down, and a rejection would still drop what is held.
+            arriving = set(self._risks.of_drop(landing[0], seen)) - set(self._risks.of_drop(seen.pointer, seen))
+            if arriving:
+                return f"{min(arriving).why}; let go where you are, then use drag or click, which can be approved"
+        allowed, denied = self.options.allow_apps, self.options.deny_apps
+        for app in _apps(action, seen, standing) if allowed or denied else ():
+            if _listed(app, denied):
+                return f"the app {app[0]} is denied"
+            if allowed and not _listed(app, allowed):
+                return f"{app[0] if app else 'an unknown app'} is not among the allowed apps: {', '.join(allowed)}"
+        return ""
+
+    def _standing_approval(self, action: Action, seen: Observation, standing: Standing, risks: list[Risk]) -> str:
+        """What the user has said beforehand that covers all of it."""
+        if isinstance(action, actions.CallTool) or not (standing.allowed_apps or self.options.approved_controls):
+            return ""
+        apps, allowed = _apps(action, seen, standing), {name.strip().casefold() for name in standing.allowed_apps}
+        if all(allowed.intersection(app) for app in apps):
+            return f"allow_app:{apps[0][0]}"
+        if standing.mode == "always" and isinstance(action, actions.Type):
+            return ""
+        controls = [risk.control for risk in risks] or [_pressed_control(action, seen, standing)]
+        entries = [self._entry(control, apps[-1]) for control in controls]
+        return f"approved_controls:{entries[0]}" if all(entries) else ""
+
+    def _entry(self, control: str, app: App) -> str:
+        for entry in self.options.approved_controls if bare(control) else ():
+            scope, _, name = entry.partition(":")
+            if bare(entry) == bare(control) or (bare(name) == bare(control) and _listed(app, [scope])):
+                return entry
+        return ""
 
 
-def refusal(action: Action, observation: Observation) -> str:
-    """Why the action may not run at all."""
-    for point in points(action, observation):
-        if not observation.screen.contains(point):
-            return f"({point.x}, {point.y}) is off the screen"
-        under = window_at(observation.windows, point)
-        if under and under.own and getattr(action, "button", None) == "middle":
-            return "a middle click would paste into this program's own terminal"
-    keys = _keys(action)
-    for_the_shell = "meta" in keys or keys >= {"alt", "tab"} or keys >= {"ctrl", "alt"}
-    if observation.window and observation.window.own and (isinstance(action, actions.Type) or keys):
-        return "" if for_the_shell else "the front window is this program's own terminal; focus the right one first"
-    return ""
+def _pressed_control(action: Action, seen: Observation, standing: Standing) -> str:
+    hit = target(action, seen)
+    by_key = hit and "editable" not in hit.states and pressed_keys(action, standing.held) in ({"enter"}, {"space"})
+    by_pointer = isinstance(action, actions.Click | actions.LongPress | actions.MouseDown)
+    return hit.name if hit and (by_key or by_pointer) else ""
 
 
-def needs_approval(action: Action, mode: Approval, held: Sequence[str]) -> bool:
-    # Asking would mean letting go anyway, so the approval to press a button covers its release.
-    if mode == "never" or not action.has_effect or isinstance(action, actions.MouseUp):
-        return False
-    keys = _keys(action)
-    return mode == "always" or (bool(keys) and any(chord <= keys | set(held) for chord in _DESTRUCTIVE))
+def _only_looks(action: Action, seen: Observation) -> bool:
+    if isinstance(action, actions.Scroll):  # Over some controls the wheel changes the value.
+        point = points(action, seen)[0]
+        known = seen.elements.source == "tree" and window_under(point, seen) == seen.window
+        under = (it.role for it in seen.elements.items if it.box.contains(point))
+        return known and {"slider", "spinbutton", "combobox"}.isdisjoint(under)
+    return isinstance(action, actions.FocusWindow)
 
 
-def _keys(action: Action) -> set[str]:
-    match action:
-        case actions.Hotkey():
-            return set(action.keys)
-        case actions.KeyDown():
-            return {action.key}
-    return set()
+def _switches_windows(keys: set[str]) -> bool:
+    return keys - {"shift"} in ({"alt", "tab"}, {"meta", "tab"})
+
+
+def _windows(action: Action, seen: Observation, standing: Standing) -> Sequence[Window | None]:
+    """Each window that the action would reach. None stands for what is no window, or is not known."""
+    if isinstance(action, actions.OpenApp):
+        return []
+    if isinstance(action, actions.FocusWindow):
+        return [*titled(seen.windows, action.title)] or [None]
+    if landing := points(action, seen):
+        return [window_under(point, seen) for point in landing]
+    return [seen.window, None] if for_the_system(pressed_keys(action, standing.held)) else [seen.window]
+
+
+def _apps(action: Action, seen: Observation, standing: Standing) -> list[App]:
+    if isinstance(action, actions.OpenApp):
+        return [_names(Path(find_application(action.name)[0]).name, action.name, "-".join(action.name.split()))]
+    return [_app(window, seen) if window else () for window in _windows(action, seen, standing)]
+
+
+def _app(window: Window, seen: Observation) -> App:
+    """A dialog may go by another name than its app, as LibreOffice's do."""
+    kin = (it for it in seen.windows if window.pid and it.pid == window.pid and (it.dialog or window.dialog))
+    return _names(window.app, *(it.app for it in kin))
+
+
+def _names(*names: str) -> App:
+    plain = [name.strip().casefold() for name in names if name.strip()]
+    return (*plain, *(name.rpartition(".")[2] for name in plain if name.count(".") > 1))  # As in org.gnome.nautilus.
+
+
+def _listed(app: App, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern.strip().casefold()) for name in app for pattern in patterns)

@@ -27,7 +27,7 @@ def action_functions(options: Options, response_schema: Schema | None) -> list[S
         schema = action.model_json_schema()
         properties = {key: _compact(value) for key, value in schema["properties"].items()}
         required = schema.get("required", [])
-        for key in ("type", "description", "data", *(() if options.elements else ("element", "to_element"))):
+        for key in ("type", "description", "risky", "data", *(() if options.elements else ("element", "to_element"))):
             properties.pop(key, None)
         if not options.elements:
             required += ["x", "y"] * getattr(action, "needs_aim", False) + ["to_x", "to_y"] * (name == "drag")
@@ -39,6 +39,8 @@ def action_functions(options: Options, response_schema: Schema | None) -> list[S
         for key in properties.keys() & {"element", "to_element"}:
             properties[key] = {"type": "integer"}
         properties["description"] = {"type": "string"}
+        if action.has_effect and name not in ("scroll", "mouse_up", "focus_window"):
+            properties["risky"] = {"type": "boolean"}
         parameters = {"type": "object", "properties": properties} | ({"required": required} if required else {})
         functions.append({"name": name, "description": schema["description"], "parameters": parameters})
     return functions
@@ -60,11 +62,16 @@ def tool_functions(tools: Sequence[BaseTool]) -> list[Schema]:
     return functions
 
 
+def marked_risky(tools: Sequence[BaseTool]) -> set[str]:
+    """The tools whose metadata asks for approval, in our word or in MCP's."""
+    return {tool.name for tool in tools if any((tool.metadata or {}).get(key) for key in ("risky", "destructiveHint"))}
+
+
 def signature(function: Schema) -> str:
     """An action's line in the prompt, such as `wait(seconds=2.0): Wait until...`."""
     arguments, notes = [], []
     for name, schema in function["parameters"]["properties"].items():
-        if name == "description":
+        if name in ("description", "risky"):
             continue
         choices = sorted(schema.get("enum", ()), key=lambda choice: choice != schema.get("default"))
         if name == "data":

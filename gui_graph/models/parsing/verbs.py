@@ -76,20 +76,28 @@ def to_actions(calls: Sequence[Call], limits: Limits, tools: Collection[str] = (
     """The actions that these calls mean. `tools` names the user's tools, which may be called directly."""
     if len(calls) > MAX_ACTIONS:
         raise ReplyError("The reply holds far too many actions. Send a few, then look again.")
-    actions = [
-        _validated({"type": "call_tool", "name": call.name, "args": call.arguments})
-        if call.name in tools and not call.positional
-        else _action(call, limits)
-        for call in calls
-    ]
+    actions = [_flagged(call, limits, tools) for call in calls]
     # UI-TARS's `press` holds a key down, but others mean a tap by it, and an Enter left down would repeat.
     held = {*MODIFIERS, *(action.key for action in actions if isinstance(action, KeyUp))}
     return [
-        KeyDown(key=action.keys[0])
+        KeyDown(key=action.keys[0], risky=action.risky)
         if call.name == "press" and isinstance(action, Hotkey) and len(action.keys) == 1 and action.keys[0] in held
         else action
         for call, action in zip(calls, actions, strict=True)
     ]
+
+
+def _flagged(call: Call, limits: Limits, tools: Collection[str]) -> Action:
+    """Gemini adds `safety_decision` to any call. Whatever is not plainly a pass counts as its flag."""
+    arguments = dict(call.arguments)
+    safety = arguments.pop("safety_decision", None)
+    if call.name in tools and not call.positional:
+        action = _validated({"type": "call_tool", "name": call.name, "args": arguments})
+    else:
+        action = _action(Call(call.name, arguments, call.positional), limits)
+    decision = safety.get("decision") if isinstance(safety, dict) else safety
+    passed = not safety or str(decision).lower() in ("regular", "allow", "allowed")
+    return action if passed else action.model_copy(update={"risky": True})
 
 
 def _action(call: Call, limits: Limits) -> Action:
@@ -143,7 +151,7 @@ def _succeeded(verb: str, given: dict[str, Any]) -> bool:
 
 
 def _name_positional(kind: str, values: tuple[Any, ...]) -> dict[str, Any]:
-    own = [name for name in ACTIONS[kind].model_fields if name not in ("type", "description")]
+    own = [name for name in ACTIONS[kind].model_fields if name not in Action.model_fields]
     if not values:
         return {}
     if kind == "hotkey":
