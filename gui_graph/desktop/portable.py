@@ -16,6 +16,7 @@ from gui_graph.actions import Button, Direction
 from gui_graph.desktop.programs import start_program, without_model_keys
 from gui_graph.desktop.protocol import Frame, Marker
 from gui_graph.desktop.x11 import X11Desktop
+from gui_graph.displayable import Displayable
 from gui_graph.errors import DesktopError, NoInputSent
 from gui_graph.keys import MODIFIERS
 from gui_graph.observation import Box, Element, Elements, Point, Window
@@ -29,7 +30,7 @@ _TURN = threading.RLock()
 """pyautogui has one connection for the process, and no lock."""
 
 
-class PortableDesktop:
+class PortableDesktop(Displayable):
     """The user's main screen. pyautogui binds one display for the life of the process.
 
     These libraries know nothing of windows, menus or elements: on X11 those come from `X11Desktop`, and elsewhere

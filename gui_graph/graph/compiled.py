@@ -13,6 +13,7 @@ from langgraph._internal._config import ensure_config
 from langgraph.graph.state import CompiledStateGraph, StateGraph
 from langgraph.types import Checkpointer, Command
 
+from gui_graph.displayable import Displayable
 from gui_graph.graph import embedding
 from gui_graph.graph.session import MAPPED, SESSION, STOP, Session
 from gui_graph.graph.setup import Setup
@@ -37,6 +38,9 @@ class GUIGraphBuilder(StateGraph[AgentState, Any, AgentInput, AgentOutput]):
 
 class GUIGraph(CompiledStateGraph[AgentState, Any, AgentInput, AgentOutput]):
     """`invoke` and `ainvoke` go through `stream` and `astream`, and so does a parent graph."""
+
+    # LangGraph's drawing calls a web service. A second base class would stop `compile` from changing the class.
+    _repr_mimebundle_ = Displayable._repr_mimebundle_
 
     @property
     def setup(self) -> Setup:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Self
 from gui_graph.actions import Button, Direction
 from gui_graph.desktop.programs import start_program, without_model_keys
 from gui_graph.desktop.protocol import Frame, Marker
+from gui_graph.displayable import Displayable
 from gui_graph.errors import DesktopError, NoInputSent
 from gui_graph.observation import Box, Element, Elements, Point, Window
 
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
     from gui_graph.desktop.x11.link import Link
 
 
-class X11Desktop:
+class X11Desktop(Displayable):
     """An X display, by default the one in `DISPLAY`.
 
     `env` stands in for this process's environment: it gives `DISPLAY`, `XAUTHORITY` and the D-Bus session, and

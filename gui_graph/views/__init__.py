@@ -1,0 +1,1 @@
+"""What people look at: notebook displays, the control panel, and the report."""
