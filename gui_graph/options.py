@@ -65,6 +65,12 @@ class Options:
     element_budget: int = _option(8000, "The most characters that the element list takes in a request.", ge=200)
     prompts: str | None = _option(None, "A folder of templates that replace the built-in ones of the same name.")
 
+    def __post_init__(self) -> None:
+        # Taken as one name, "bank,mail" would silently protect neither.
+        for name in ("allow_apps", "deny_apps", "exclude_windows"):
+            parts = (part.strip() for item in getattr(self, name) for part in item.split(","))
+            object.__setattr__(self, name, [part for part in parts if part])
+
     @classmethod
     def check(cls, **values: object) -> "Options":
         """Options from values of any origin, or a `UsageError` that names the wrong one."""

@@ -21,9 +21,9 @@ FORM = """<!doctype html><meta charset=utf-8><title>Sign up</title><form method=
 def work(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
 
-    def work(task, app, dialect, script):
+    def work(task, app, dialect, script, *more):
         with ScriptedServer(script) as server:
-            flags = "--virtual", "--launch", app, "--dialect", dialect, *served_by(server), "--json"
+            flags = "--virtual", "--launch", app, "--dialect", dialect, *served_by(server), *more, "--json"
             done = cli("run", task, *flags, cwd=tmp_path)
         assert all(bool(request.tools) == (dialect == "tools") and request.images for request in server.requests)
         return done.json
@@ -81,7 +81,7 @@ def test_fill_in_and_submit_a_form_in_chromium(work):
     with ThreadingHTTPServer(("127.0.0.1", 0), Site) as site:
         threading.Thread(target=site.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            work("Sign Zoë up", f"chromium http://127.0.0.1:{site.server_port}/", "tools", script)
+            work("Sign Zoë up", f"chromium http://127.0.0.1:{site.server_port}/", "tools", script, "--approved-controls=Send")
         finally:
             site.shutdown()
     assert received == [{"name": ["Zoë 李"], "email": ["zoe@example.org"], "terms": ["on"]}]

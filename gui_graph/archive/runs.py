@@ -39,6 +39,7 @@ class DesktopRecord:
     """The desktop that a run last worked."""
 
     id: str
+    """Empty if it has yet to be started."""
     virtual: bool
     handle: str | None = None
     """Finds a virtual desktop that is kept alive for the run."""

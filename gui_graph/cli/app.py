@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperGroup
 
-from gui_graph.cli import demo, doctor, fork, listing, resume, rm, run
+from gui_graph.cli import audit, demo, doctor, fork, listing, report, resume, rm, run, stop
 from gui_graph.cli.flags import Command, keyword, sign
 from gui_graph.cli.output import INTERRUPTED, WRONG_USE, Result, deliver, say
 from gui_graph.errors import GUIGraphError
@@ -18,9 +18,13 @@ from gui_graph.errors import GUIGraphError
 COMMANDS: list[Command] = [
     run.run,
     resume.resume,
+    stop.stop,
+    stop.undo,
     fork.fork,
     listing.runs,
     listing.show,
+    audit.audit,
+    report.report,
     rm.rm,
     doctor.doctor,
     demo.demo,

@@ -24,6 +24,10 @@ class Settings(Options):
     model: str | None = field(default=None, metadata={"description": "A LangChain model id, or an endpoint's name."})
     virtual: bool = field(default=False, metadata={"description": "Work on a virtual desktop, not on your screen."})
     launch: list[str] = field(default_factory=list, metadata={"description": "A command to start first."})
+    secret: list[str] = field(
+        default_factory=list,
+        metadata={"description": "A variable that the model types as {{NAME}}: NAME[@APP[:TITLE]]."},
+    )
     checkpointer: str | None = field(
         default=None, repr=False, metadata={"description": "A postgresql:// URL, in place of SQLite. Never stored."}
     )

@@ -11,6 +11,7 @@ from gui_graph.agent import GUIAgent
 from gui_graph.archive.runs import Record
 from gui_graph.cli.flags import Settings
 from gui_graph.cli.output import say
+from gui_graph.cli.settings import read_secrets
 from gui_graph.control.core import lock_screen
 from gui_graph.desktop import Desktop, VirtualDesktop, user_desktop
 from gui_graph.desktop.checks import check_machine
@@ -30,7 +31,8 @@ def make_agent(settings: Settings, record: Record | None = None) -> GUIAgent:
     # Unless other apps are named, the graph knows how to find or replace a run's virtual desktop.
     known = record and record.desktop and record.desktop.virtual and not settings.launch
     factory = partial(VirtualDesktop, launch=settings.launch) if _virtual(settings, record) and not known else None
-    return GUIAgent(settings.model, desktop=factory, checkpointer=settings.checkpointer or None, **settings.options())
+    checkpointer, secrets = settings.checkpointer or None, read_secrets(settings)
+    return GUIAgent(settings.model, desktop=factory, checkpointer=checkpointer, secrets=secrets, **settings.options())
 
 
 def prepare_screen(settings: Settings, record: Record | None = None) -> None:

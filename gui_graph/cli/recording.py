@@ -18,13 +18,10 @@ class Recording:
     def decide(self, situation: Situation) -> Decision:
         window = situation.observation.window
         taken = [entry.action for entry in situation.history if isinstance(entry, Step)]
-        write, save, name = Type(text=self.text), Hotkey(keys=["ctrl", "s"]), Type(text=str(self.file))
-        confirm = Hotkey(keys=["enter"])
+        write, save, name = Type(text=self.text), Hotkey(keys=["ctrl", "s"]), Type(text=f"{self.file}\n")
         if window and window.dialog:
             if name not in taken:
                 return Decision([Hotkey(keys=["ctrl", "a"]), name], "The dialog asks for a name.")
-            if taken[-1] != confirm:  # GTK ignores Enter until it has looked at the folder, so it may take two.
-                return Decision([confirm], "The name is in place.")
         elif window and self.file.name in window.title and not window.title.startswith("*"):
             return Decision([Finished(answer=f"Saved as {self.file}")], "The title shows that the file is saved.")
         elif window and write not in taken:

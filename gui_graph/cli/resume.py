@@ -50,7 +50,4 @@ def carry_on(run: "Run", flags: dict[str, Any], decision: str | None = None, mes
     settings = resolve(flags, run.record)
     agent = make_agent(settings, run.record)
     prepare_screen(settings, run.record)
-    with agent.archive.drive(run.id) as locked:  # The flags hold for later resumes too.
-        now = agent.graph.setup.remembered()
-        locked.save(model=now["model"], options=now["options"])
     return drive(agent, run.id, lambda: agent.resume(run, decision, message=message))

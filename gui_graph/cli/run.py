@@ -1,5 +1,6 @@
 """`gui-graph run`."""
 
+import os
 from contextlib import suppress
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -31,24 +32,35 @@ def run(
     if run_id not in archive:
         return ending(_begin(task, run_id, flags))
     old = archive.run(run_id)
-    old.check_task(task)
+    old.check_task(_without_secrets(task, old))
     return ending(carry_on(old, flags | {"launch": None}))  # Its apps were started the first time.
 
 
+def _without_secrets(task: str, run: "Run") -> str:
+    """The task as the run's record would hold it."""
+    from gui_graph.control.secrets import Secrets
+
+    return Secrets({name: os.environ[name] for name in run.record.secrets if name in os.environ}).redact(task)
+
+
 def _begin(task: str, run_id: str, flags: dict[str, Any]) -> "Run":
+    from gui_graph.archive.runs import DesktopRecord
     from gui_graph.cli.driving import drive
     from gui_graph.cli.preparing import make_agent, prepare_screen
-    from gui_graph.cli.settings import remember_launch, resolve
+    from gui_graph.cli.settings import resolve
+    from gui_graph.desktop import VirtualDesktop
     from gui_graph.graph.start import check_instruction
 
     check_instruction(task)
     settings = resolve(flags)
     agent = make_agent(settings)
     prepare_screen(settings)
+    launch = VirtualDesktop(settings.launch).launch_commands if settings.virtual else []
     new = agent.start(task, run_id=run_id)
     try:
-        if settings.virtual:
-            remember_launch(run_id, settings.launch)
+        if settings.virtual:  # It may be killed before its desktop is up, and must still resume with no flags.
+            with agent.archive.drive(run_id) as locked:
+                locked.save(desktop=locked.record.desktop or DesktopRecord("", virtual=True, launch=launch))
         done = drive(agent, run_id, lambda: agent.resume(new))
         if done.reason and done.reason["code"] == "desktop_unreachable" and not done.journal.path.exists():
             raise DesktopError(done.reason["message"])

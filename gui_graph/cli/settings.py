@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import tomllib
 from collections.abc import Callable
 from difflib import get_close_matches
@@ -13,16 +14,14 @@ from platformdirs import user_config_path
 from pydantic import TypeAdapter, ValidationError, create_model
 from pydantic_settings import BaseSettings, EnvSettingsSource
 
-from gui_graph.archive import files
-from gui_graph.archive.archive import Archive
 from gui_graph.archive.runs import Record
 from gui_graph.cli.flags import LISTS, NAMES, Settings
+from gui_graph.control.secrets import Secret
 from gui_graph.errors import UsageError
-from gui_graph.models.providers import _PROVIDERS
+from gui_graph.models.providers import PROVIDERS
 
 Values = dict[str, Any]
 _ADAPTER = TypeAdapter(Settings)
-_LAUNCH = "launch.json"
 
 
 def resolve(flags: Values, record: Record | None = None) -> Settings:
@@ -31,7 +30,7 @@ def resolve(flags: Values, record: Record | None = None) -> Settings:
     file, environment = _file(flags.get("settings")), _environment()
     remembered = _remembered(record) if record else {}
     prefix, colon, _ = ((file | environment | remembered | given).get("model") or "").strip().partition(":")
-    if (url := os.environ.get("OPENAI_BASE_URL")) and not (colon and prefix in _PROVIDERS - {"openai"}):
+    if (url := os.environ.get("OPENAI_BASE_URL")) and not (colon and prefix in PROVIDERS - {"openai"}):
         environment.setdefault("base_url", url)
     # A run forgets the key in its endpoint's address, so take the whole address if it is still about.
     if _place(remembered.get("base_url")) == _place((file | environment).get("base_url")):
@@ -39,9 +38,19 @@ def resolve(flags: Values, record: Record | None = None) -> Settings:
     return _ADAPTER.validate_python(file | environment | remembered | given)
 
 
-def remember_launch(run_id: str, launch: list[str]) -> None:
-    """The record names a virtual desktop only once it is up, and the run may be killed before that."""
-    files.replace(Archive().folder(run_id) / _LAUNCH, json.dumps(launch).encode())
+def read_secrets(settings: Settings) -> dict[str, Secret]:
+    """Takes each out of the environment, so that no app that we start inherits it."""
+    secrets = {}
+    for spelled in settings.secret:
+        if not (found := re.fullmatch(r"(\w+)(?:@([^:]*)(?::(.+))?)?", spelled)):  # It may be a value: do not quote it.
+            raise UsageError("--secret takes the name of an environment variable, as NAME, NAME@APP or NAME@APP:TITLE.")
+        name, app, window = found.groups()
+        if name in secrets:
+            raise UsageError(f"The secret {name} is given twice. Keep one.")
+        if name not in os.environ:
+            raise UsageError(f"The secret {name} is not set. Put its value in the environment variable {name}.")
+        secrets[name] = Secret(os.environ.pop(name), app or None, window)
+    return secrets
 
 
 def _remembered(record: Record) -> Values:
@@ -52,8 +61,9 @@ def _remembered(record: Record) -> Values:
         values.pop("base_url", None)
     if record.desktop:
         values["virtual"] = record.desktop.virtual
-    elif (path := Archive().folder(record.id) / _LAUNCH).exists():
-        values |= {"virtual": True, "launch": json.loads(path.read_bytes())}
+    for name, tie in record.secrets.items():
+        spelled = f"{name}@{tie['app'] or ''}" + (f":{tie['window']}" if tie["window"] else "")
+        values.setdefault("secret", []).append(spelled)
     return values
 
 
@@ -79,8 +89,7 @@ def _file(flag: Path | None) -> Values:
     if not named and not path.exists():
         return {}
     try:
-        data = path.read_bytes()
-        table = tomllib.loads(data.decode(json.detect_encoding(data)))
+        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except OSError as error:
         raise UsageError(f"Cannot read the settings file {path}: {error.strerror}.") from None
     except UnicodeError:

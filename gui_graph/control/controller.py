@@ -166,6 +166,8 @@ class Controller:
             for prefix, target in zip(("", "to_"), targets, strict=False):
                 if isinstance(target, str):
                     element, basis = self._find(core, target, role, usable=kind is actions.Click)
+                    if not element.box.area:
+                        raise self._error(core, f"{element} is scrolled out of sight.")
                     target = element.box.centre
                 if isinstance(target, int):
                     options, basis = options | {f"{prefix}element": target}, self._numbered()

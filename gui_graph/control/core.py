@@ -28,14 +28,13 @@ from gui_graph.desktop.protocol import Desktop
 from gui_graph.errors import ArchiveError, DesktopError, NoInputSent, Stopped, UsageError
 from gui_graph.observation import Box, Observation
 from gui_graph.options import Approval, Options
+from gui_graph.perception.capture import encode
 from gui_graph.perception.motion import is_small
 from gui_graph.perception.watch import same_window
 
 if TYPE_CHECKING:
     from langchain_core.tools import BaseTool
 
-REACTION = 0.5
-"""How long an app has to show an effect before the model is told that there was none."""
 APP_START = 20.0
 UNJUDGED = Outcome("refused", "not completed; ask for it again if you still want it")
 INPUT = (actions.PointerAction, actions.KeyUp, *targets.KEYS)
@@ -63,7 +62,7 @@ class Core:
             screened.recall(run)
         self.observer = Observer(screened, run.pictures, stop, recollection, elements=options.elements)
         self.desktop = self.observer.desktop
-        self.hands = Hands(self.desktop, stop)
+        self.hands = Hands(self.desktop, stop, self.observer.watch.digest)
         if options.marker and not desktop.virtual and recollection.marker is None:
             recollection.keep_marker(desktop.marker())
 
@@ -151,8 +150,10 @@ class Core:
         after, outcome = observer.observe(), step.outcome
         with suppress(ArchiveError):  # With the earlier picture lost, all that is known is that it was carried out.
             while step.outcome == UNSEEN:
-                outcome = outcomes.describe(observer, step, observer.load(step.before), after)
-                if outcome.kind != "no_effect" or not observer.watch.wait_for_change(began + REACTION):
+                before = observer.load(step.before)
+                outcome = outcomes.describe(observer, step, before, after)
+                deadline = began + outcomes.patience(step, outcome, before, after)
+                if time.monotonic() >= deadline or not observer.watch.wait_for_change(deadline):
                     break
                 after = observer.observe()
         return self.conclude(step, outcome, after, {"settle": time.monotonic() - began}), after
@@ -183,10 +184,10 @@ class Core:
                 self.desktop.focus(window)
         self.hands.place(seen.pointer)
 
-    def mark(self, action: Action, observation: Observation, *, done: bool = False) -> None:
-        """Shows a person at this screen what the action is aimed at."""
+    def mark(self, action: Action, observation: Observation, *, done: bool = False, waiting: bool = False) -> None:
+        """Shows a person at this screen what the action is aimed at. While `waiting`, nothing is captured."""
         marker, window = self.observer.known.marker, observation.window
-        if marker is None or not (action.has_effect or isinstance(action, actions.Move)):
+        if marker is None or not (marker.unseen or waiting) or not action.has_effect:
             return
         hit, points = targets.target(action, observation), targets.points(action, observation)
         if points and not (hit and is_small(hit.box)):
@@ -201,9 +202,12 @@ class Core:
 
     def announce(self, action: Action, observation: Observation) -> None:
         """Marks the action, and gives a person time to see it if `pace` asks for that."""
-        self.mark(action, observation)
-        if action.has_effect:
-            self.stop.wait(self.options.pace)
+        pace, marker = self.options.pace * action.has_effect, self.observer.known.marker
+        self.mark(action, observation, waiting=pace > 0)
+        self.stop.wait(pace)
+        if pace and marker is not None and not marker.unseen:
+            marker.hide()
+            self.observer.watch.settle()
 
     def _carry_out(self, step: Step, progress: Callable[[float], None]) -> Outcome:
         watch, action = self.observer.watch, step.action
@@ -226,7 +230,7 @@ class Core:
                 part = self.observer.capture(self.observer.observe()).crop(looking.region(action))
                 if not part.box.area:
                     raise UsageError("the rectangle is empty")
-                return Outcome("done", "zoomed in", self.run.pictures.add(part.encode(), ".jpg"))
+                return Outcome("done", "zoomed in", self.run.pictures.add(encode(part.image), ".jpg"))
             case actions.ReadText():
                 return Outcome(
                     "done",

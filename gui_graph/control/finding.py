@@ -63,6 +63,8 @@ def aim(action: Action, observation: Observation) -> Action:
         if (number := getattr(action, f"{prefix}element", None)) is not None:
             if number > len(items):
                 raise UsageError(f"there is no element {number}")
+            if not items[number - 1].box.area:
+                raise UsageError(f"element {number} is scrolled out of sight")
             changes[f"{prefix}x"], changes[f"{prefix}y"] = items[number - 1].box.centre
     return action.model_copy(update=changes)
 

@@ -23,8 +23,10 @@ BUTTONS: dict[str, Button] = {"left button": "left", "right button": "right", "m
 class Hands:
     """Knows what it holds down, and whether any input of the current action has left."""
 
-    def __init__(self, desktop: Desktop, stop: Event) -> None:
-        self.desktop, self.stop = desktop, stop
+    def __init__(self, desktop: Desktop, stop: Event, digest: Callable[[], None] = lambda: None) -> None:
+        """`digest` returns once the app has taken in the text that was just typed."""
+        self.desktop, self.stop, self._digest = desktop, stop, digest
+        self._typed = False
         self.held: list[str] = []
         self.placed: Point | None = None
         """Where we last put the pointer."""
@@ -60,6 +62,7 @@ class Hands:
         self.desktop.release()
 
     def _send(self, action: Action) -> None:
+        typed, self._typed = self._typed, False
         if isinstance(action, actions.PointerAction) and action.x is not None and action.y is not None:
             self._move(Point(action.x, action.y))
         match action:
@@ -76,6 +79,8 @@ class Hands:
             case actions.KeyDown() | actions.KeyUp():
                 self._press(action.key, isinstance(action, actions.KeyDown))
             case actions.Hotkey():
+                if typed and action.keys == ["enter"]:
+                    self._digest()
                 with self._holding(action.keys):
                     pass
             case actions.Scroll():
@@ -116,15 +121,21 @@ class Hands:
             if not same_window(window, self.desktop.foreground()):
                 raise Stopped("another window came to the front")
 
-        if action.speed is None:
-            return self._input(self.desktop.type, action.text, keystrokes=secret, check=check)
-        for place, character in enumerate(action.text):
-            if place:
+        text = action.text.removesuffix("\n")
+        pieces = [text] * bool(text) if action.speed is None else list(text)
+        for place, piece in enumerate(pieces):
+            if place and action.speed:
                 self._pause(1 / action.speed)
+                progress(place / len(pieces))
                 check()
-            self._input(self.desktop.type, character, keystrokes=True)
-            progress((place + 1) / len(action.text))
-        return None
+            self._input(self.desktop.type, piece, keystrokes=secret or action.speed is not None, check=check)
+            self._typed = True
+        if text != action.text:
+            if pieces:
+                self._digest()
+                check()
+            with self._holding(["enter"]):
+                self._typed = False
 
     @contextmanager
     def _holding(self, names: Sequence[str]) -> Iterator[None]:

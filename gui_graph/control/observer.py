@@ -16,7 +16,7 @@ from gui_graph.control.screening import ScreenedDesktop
 from gui_graph.desktop.protocol import Desktop, Marker
 from gui_graph.observation import Box, Elements, Observation, Point, Window
 from gui_graph.perception import ocr
-from gui_graph.perception.capture import Capture
+from gui_graph.perception.capture import Capture, encode
 from gui_graph.perception.motion import Motion
 from gui_graph.perception.scenes import Scenes, clocks
 from gui_graph.perception.watch import Watch
@@ -54,39 +54,43 @@ class Observer:
         self.watch = Watch(self.desktop, stop, recollection.motion)
         self._wants_elements = elements
         self._worker = ThreadPoolExecutor(1, "gui-graph-elements")
+        self._newest = "", Image()
         self._stored: OrderedDict[str, Observation] = OrderedDict()
 
     def close(self) -> None:
         self._worker.shutdown(cancel_futures=True)
 
     def observe(self) -> Observation:
-        """Waits for the screen to settle. The tree is read during the wait, and again if the screen moves on."""
+        """Waits for the screen to settle. Each lull is used to read the tree and make the picture."""
         watch = self.watch
         reading: Future[Elements] = Future()
+        capture, window, image, jpeg = watch.capture, watch.window, Image(), b""
 
-        def read() -> None:
-            nonlocal reading
+        def prepare() -> None:
+            nonlocal reading, capture, window, image, jpeg
             reading.cancel()
-            reading = self._worker.submit(self.tree, watch.window)
+            capture, window = watch.capture, watch.window
+            reading = self._worker.submit(self.tree, window)
+            jpeg = encode(image := capture.image)
 
         for _ in range(3):
-            watch.settle(on_lull=read)
-            capture, window = watch.capture, watch.window
-            jpeg = capture.encode()
+            watch.settle(on_lull=prepare)
             elements = reading.result()
-            if not watch.look() or watch.stop.is_set():
+            if not watch.next_look(0) or watch.stop.is_set():
                 break
         # An empty tree that is cut is a frozen app's, and OCR would only add to the wait.
         if elements == Elements() and self._wants_elements and not (window and window.own) and ocr.available():
             elements = self.read(window.box if window else capture.box, window)
         if self.screened.secrets:  # The places to cover are known only now.
             capture = self.screened.paint(capture, self.desktop.windows())
-            jpeg = capture.encode()
+            jpeg = encode(image := capture.image)
         picture = self.pictures.add(jpeg, ".jpg")
         _keep(self.known.captures, picture, capture)
+        self._newest = picture, image
         menu_open = self.desktop.menu_open()
         scene = capture.crop(content_area(window, menu_open, capture.box))
-        ignored = self.ignored(elements)
+        ignored, focus = self.ignored(elements), elements.focus
+        gist = window and window.title, focus and (focus.key, "editable" in focus.states and focus.value)
         return Observation(
             picture=picture,
             screen=capture.box,
@@ -95,7 +99,7 @@ class Observer:
             windows=tuple(self.desktop.windows()),
             elements=elements,
             menu_open=menu_open,
-            scene=self.known.scenes.name(scene, window.title if window else "", ignored, picture),
+            scene=self.known.scenes.name(scene, gist, ignored, picture),
             time=time.time(),
             covers=tuple(item for item in self.screened.covers.items() if item[1]),
             path=self.pictures.path(picture),
@@ -137,6 +141,9 @@ class Observer:
         return _keep(self.known.captures, observation.picture, capture)
 
     def image(self, picture: str | Path) -> Image:
+        newest, image = self._newest
+        if Path(picture).name == newest:
+            return image
         capture = self.known.captures.get(Path(picture).name)
         return capture.image if capture else self.pictures.image(picture)
 

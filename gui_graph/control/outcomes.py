@@ -12,7 +12,12 @@ from gui_graph.perception.motion import is_small
 from gui_graph.perception.scenes import clocks
 from gui_graph.perception.watch import same_window
 
+REACTION = 0.5
+"""How long an app has to show an effect before the model is told that there was none."""
+DIALOG_CLOSING = 0.8
+"""GTK's Save dialog lingers for half a second after it is confirmed."""
 MOST_FACTS = 5
+NOTHING = "nothing changed"
 _SILENT_KEYS = {
     *(frozenset({"ctrl", key}) for key in ("a", "c", "s", "home", "end")),
     *(frozenset({key}) for key in ("home", "end", "left", "right", "ctrl", "shift")),
@@ -21,7 +26,6 @@ _STATES = {
     "checked": ("checked", "unchecked"),
     "expanded": ("expanded", "collapsed"),
     "selected": ("selected", ""),
-    "disabled": ("", "enabled"),
 }
 
 
@@ -33,6 +37,20 @@ def effect_due(step: Step) -> bool:
         case actions.Hotkey(keys=keys):
             return frozenset(keys) not in _SILENT_KEYS
     return isinstance(step.action, actions.Click | actions.LongPress | actions.Drag | actions.Scroll | actions.Type)
+
+
+def patience(step: Step, outcome: Outcome, before: Observation, after: Observation) -> float:
+    """For how many seconds after the input a further change is worth waiting for, to save a model call."""
+    match step.action:
+        case actions.Hotkey(keys=keys):
+            confirms = keys == ["enter"]
+        case actions.Type(text=text):
+            confirms = text.endswith("\n")
+        case action:
+            confirms = isinstance(action, actions.Click) and bool(step.target and "default" in step.target.states)
+    if confirms and before.window and before.window.dialog and same_window(before.window, after.window):
+        return DIALOG_CLOSING
+    return REACTION if effect_due(step) and outcome.text.startswith(NOTHING) else 0.0
 
 
 def describe(observer: Observer, step: Step, before: Observation, after: Observation) -> Outcome:
@@ -54,10 +72,10 @@ def describe(observer: Observer, step: Step, before: Observation, after: Observa
     if any(not is_hover(box, pointers) for box in visible) or (visible and real_changes(old, new, pointers, ignored)):
         return Outcome("done", "the screen changed")
     if facts:
-        return Outcome("no_effect", f"nothing changed, except that {facts[0]}")
+        return Outcome("done", f"{NOTHING}, except that {facts[0]}")  # As with a calculator's × key.
     if changes and (isinstance(step.action, actions.Type) or sum(map(is_caret, changes)) > 1):
         return Outcome("done", "the caret moved")
-    text = "nothing changed but the highlight under the pointer" if visible else "nothing changed"
+    text = f"{NOTHING} but the highlight under the pointer" if visible else NOTHING
     return Outcome("no_effect" if effect_due(step) else "done", text)
 
 
@@ -93,20 +111,25 @@ def _element_facts(before: Observation, after: Observation, restless: list[Box])
             continue
         if (was := old.get(element.key)) is not None:
             yield from _changes(was, element)
-        if element.name and element.name not in names and "popup" not in element.states:
+        # A tab or a document is renamed with the title, which has been told already.
+        renamed = element.role == "document" or (was is not None and element.role == "tab")
+        if element.name and element.name not in names and "popup" not in element.states and not renamed:
             appeared.append(element)
+    appeared.sort(key=lambda element: (element.role != "heading", element.is_control))
+    if appeared:
+        more = f" and {len(appeared) - 2} more" if len(appeared) > 2 else ""
+        yield ", ".join(f"{element.role} {quoted(element.name)}" for element in appeared[:2]) + f"{more} appeared"
     was, focus = before.elements.focus, after.elements.focus
     if focus and (was is None or was.key != focus.key) and not after.menu_open:
         yield f"the focus is on {focus}"
-    if len(appeared) > 3:
-        yield "new content is showing"
-    else:
-        yield from (f"{element.role} {quoted(element.name)} appeared" for element in appeared)
 
 
 def _changes(was: Element, now: Element) -> Iterator[str]:
-    if was.value != now.value:
-        yield f"{now.name or f'the {now.role}'} now holds {quoted(now.value)}"
+    name = now.name.rstrip(":： ") or f"the {now.role}"
+    if "…" not in (now.value[:1], now.value[-1:]) and was.value != now.value:
+        yield f"{name} now holds {quoted(now.value)}"
+    elif was.value != now.value:  # Of a long text we have only the part round the caret, which may merely have moved.
+        yield f"round the caret, {name} reads {quoted(now.value)}"
     for state, (gained, lost) in _STATES.items():
         if (state in was.states) != (state in now.states) and (word := gained if state in now.states else lost):
             yield f"{now} is now {word}"

@@ -14,16 +14,19 @@ Frame = NDArray[np.uint32]
 
 
 class Marker(Protocol):
-    """Shows a person what is about to be acted on. It takes no input and is in no `capture`.
+    """Shows a person what is about to be acted on. It takes no input.
 
     It outlives the desktop that made it and goes with its process. Any thread may call it, and no method raises.
     """
+
+    unseen: bool
+    """It is in no `capture`. If not, it must be hidden before the next one."""
 
     def show(self, box: Box, text: str, *, done: bool = False) -> None:
         """Outline `box` in red with `text` beside it, in place of what was shown. If `done`: green, for a second."""
 
     def hide(self) -> None:
-        """Show nothing."""
+        """Show nothing. One that is not `unseen` returns when it has begun to go."""
 
     def close(self) -> None:
         """Hide for good. Safe to call twice."""
@@ -80,7 +83,7 @@ class Desktop(Protocol):
         """Where menus, drop-downs and other windows that bypass the window manager are showing, but not tooltips."""
 
     def marker(self) -> Marker | None:
-        """A new, hidden marker, for the caller to close. None where one could not be kept out of `capture`."""
+        """A new, hidden marker, for the caller to close. None where there is no support."""
 
     def elements(self, window: Window) -> Elements:
         """The window's visible elements from the accessibility tree, in a bounded time. Empty if it has none."""

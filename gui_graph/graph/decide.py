@@ -15,6 +15,7 @@ from gui_graph.graph.session import Session
 from gui_graph.graph.state import AgentState, Planned, Terms, dropped, ended, paused, think_again
 from gui_graph.models.decider import Decider, Decision, Situation
 from gui_graph.observation import Observation
+from gui_graph.perception.motion import TICK
 
 MOST_UNUSABLE = 3
 RESTLESS = 3
@@ -64,15 +65,18 @@ def consult(decider: Decider, situation: Situation, session: Session, number: in
     session.emit(events.ModelCallStarted, number)
     call = in_background(lambda: decider.decide(situation))
     try:
-        moved = False
+        due: list[float] = []
         while not wait([call], 0.04).done:
             if session.stop.is_set() or changed:
                 decision = Decision(usage=Usage(model_calls=1))
                 return changed
-            # Looking all the while also teaches us what moves by itself.
-            moved = observer.watch.look() or moved
-            if watch and moved and time.monotonic() - began > 0.2:
-                changed, moved = freshness.content_change(observer, situation.observation, patient=False), False
+            now = time.monotonic()
+            # Looking all the while also teaches us what moves by itself. A small change is judged again once a
+            # clock would have ticked.
+            if observer.watch.look() and watch:
+                due = [began + 0.2, now + 1.3 * TICK]
+            if due and now > due[0]:
+                changed, due = freshness.content_change(observer, situation.observation, patient=False), due[1:]
         redact, decision = session.setup.secrets.redact, call.result()
         decision = replace(
             decision, **{key: redact(getattr(decision, key)) for key in ("actions", "thought", "problem", "reply")}

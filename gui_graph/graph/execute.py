@@ -74,7 +74,7 @@ def _ask(action: Action, verdict: Verdict, now: Observation, state: AgentState, 
     first = openers(session, state["head"], now)
     _make_way(session)
     if not session.options.unattended:
-        core.mark(action, now)
+        core.mark(action, now, waiting=True)
     hit, window = target(action, now), None if isinstance(action, actions.CallTool) else target_window(action, now)
     terms = Terms(basis=core.observer.store(now), whole=not first and state["dropped"] < RESTLESS, approval="asked")
     terms |= {"why": verdict.why, "app": window.app if window else ""}

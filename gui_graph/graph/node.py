@@ -52,7 +52,7 @@ def node(work: Work) -> Callable[..., AgentState]:
 def _guarded(work: Work, state: AgentState, session: Session) -> AgentState:
     try:
         if session.run.status != "running" and work.__name__ != "pause":
-            session.save(status="running", reason=None, pending=None, waiting=None, **session.setup.remembered())
+            session.save(status="running", reason=None, pending=None, waiting=None)
         return work(state, session)
     except ModelUnavailable as error:
         return paused(error.code, str(error))

@@ -54,6 +54,7 @@ class Session:
             self._stack.callback(self._leave)
             if not self._run.ended:
                 self._run.check_secrets(self.setup.secrets.ties())
+                self._run.save(**self.setup.remembered())
             self.emit(events.RunStarted, self._run.instruction)
         return self._run
 
@@ -78,7 +79,7 @@ class Session:
             )  # fmt: skip
             self._stack.enter_context(core.driving())
             self._core = core
-            if known and known.id != desktop.id:
+            if known and known.id not in ("", desktop.id):
                 self.news.append(DESKTOP_GONE)
             if run.record.held:
                 self.news.append(f"While the run was paused, these were let go: {', '.join(run.record.held)}.")

@@ -32,7 +32,7 @@ def start(state: AgentState, session: Session) -> AgentState:
             fresh |= {"thought": last.thought, "action": last.action.model_dump(mode="json")}
             fresh["screenshot_path"] = str(last.picture)
         return fresh
-    run.save(driver=session.driver, **session.setup.remembered())
+    run.save(driver=session.driver)
     return fresh | (record.waiting or {})  # type: ignore[return-value]
 
 

@@ -35,8 +35,8 @@ def verify(state: AgentState, session: Session) -> AgentState:
         session.emit(events.Notice, "The model is repeating itself, and has been warned.")
         return update | {"plan": [], "notice": loops.WARNING}
     if state["plan"] and (surprise := _surprise(step, state, session)):
-        left = len(state["plan"])
-        notice = f"Your batch stopped after step {step.number}, because {surprise}. {left} more did not run."
+        left = ", ".join(it["action"]["description"] or it["action"]["type"] for it in state["plan"])
+        notice = f"Your batch stopped after step {step.number}, because {surprise}. These did not run: {left}."
         return update | {"plan": [], "notice": notice}
     return update
 

@@ -12,7 +12,7 @@ from gui_graph.models.calling import without_keys
 from gui_graph.options import Options
 
 # Only these count as prefixes, because the name of a local model may hold a colon too: qwen3-vl:8b.
-_PROVIDERS = frozenset({
+PROVIDERS = frozenset({
     "anthropic", "anthropic_bedrock", "azure_ai", "azure_openai", "baseten", "bedrock", "bedrock_converse",
     "bedrock_mantle_anthropic", "bedrock_mantle_openai", "cohere", "deepseek", "fireworks", "google_anthropic_vertex",
     "google_genai", "google_vertexai", "groq", "huggingface", "ibm", "langsmith", "litellm", "meta", "mistralai",
@@ -34,7 +34,7 @@ def connect(model: str | BaseChatModel, options: Options) -> BaseChatModel:
             raise UsageError(f"The model must be an id or a LangChain chat model, not {type(model).__name__}.")
         return _one_try(model, options)
     prefix, colon, rest = model.strip().partition(":")
-    provider, name = (prefix, rest) if colon and prefix in _PROVIDERS else ("", model.strip())
+    provider, name = (prefix, rest) if colon and prefix in PROVIDERS else ("", model.strip())
     if not name:
         raise UsageError("Name a model, such as openai:gpt-6.2-sol.")
     if url := options.base_url or (provider in ("", "openai") and os.environ.get("OPENAI_BASE_URL")):

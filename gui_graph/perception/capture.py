@@ -2,7 +2,6 @@
 
 import io
 from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 from PIL import Image
@@ -34,18 +33,19 @@ class Capture:
     def crop(self, box: Box) -> "Capture":
         return Capture(self.pixels[self.index(box)], box.clip(self.box), self.lossy)
 
-    @cached_property
+    @property
     def image(self) -> Image.Image:
         return Image.frombuffer("RGB", self.box.size, np.ascontiguousarray(self.pixels), "raw", "BGRX", 0, 1)
-
-    def encode(self) -> bytes:
-        """The JPEG that the archive keeps; a PNG would take as long as the rest of a step."""
-        file = io.BytesIO()
-        self.image.save(file, "jpeg", quality=ARCHIVE_QUALITY, subsampling=0)
-        return file.getvalue()
 
     def like(self, other: "Capture") -> "Capture":
         """This capture with the same losses as `other`, so that what has not changed is equal."""
         if self.lossy or not other.lossy:
             return self
-        return Capture.decode(Image.open(io.BytesIO(self.encode())), self.box)
+        return Capture.decode(Image.open(io.BytesIO(encode(self.image))), self.box)
+
+
+def encode(image: Image.Image) -> bytes:
+    """The JPEG that the archive keeps; a PNG would take as long as the rest of a step."""
+    file = io.BytesIO()
+    image.save(file, "jpeg", quality=ARCHIVE_QUALITY, subsampling=0)
+    return file.getvalue()

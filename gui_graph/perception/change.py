@@ -14,10 +14,26 @@ Layers = Sequence[tuple[Box, bool]]
 
 GAP = 10
 """Changes with fewer unchanged pixels than this between them are one."""
+STRIP = 32
 MOST_PIECES = 24
 JPEG_NOISE = 40
 STRONG_EDGE, NO_EDGE, OTHER_COLOUR = 56, 14, 64
 HOVER_REACH = 32
+
+
+def changed_rows(old: Capture, new: Capture) -> Box | None:
+    """The rows from the first change to the last, give or take. Those between are never compared."""
+    if old.box != new.box:
+        return new.box
+
+    def differs(top: int) -> bool:
+        return not np.array_equal(old.pixels[top : top + STRIP], new.pixels[top : top + STRIP])
+
+    strips = range(0, new.box.height, STRIP)
+    if (first := next(filter(differs, strips), None)) is None:
+        return None
+    last = next(filter(differs, reversed(strips)))
+    return new.box._replace(top=new.box.top + first, bottom=new.box.top + last + STRIP).clip(new.box)
 
 
 def changed_boxes(old: Capture, new: Capture, layers: Layers = ()) -> list[Box]:
@@ -25,15 +41,16 @@ def changed_boxes(old: Capture, new: Capture, layers: Layers = ()) -> list[Box]:
     if old.box != new.box:
         return [new.box]
     old, new = old.like(new), new.like(old)
-    changed: Mask = old.pixels != new.pixels
-    if not changed.any():
+    if (band := changed_rows(old, new)) is None:
         return []
+    old, new = old.crop(band), new.crop(band)
+    changed: Mask = old.pixels != new.pixels
     if old.lossy:
         changed[changed] = _distance(old.pixels[changed], new.pixels[changed]) > JPEG_NOISE
-    counted = changed.copy() if any(counts for _, counts in layers) else changed
+    counted = changed.copy() if layers else changed
     for box, counts in layers:
         counted[new.index(box)] = changed[new.index(box)] if counts else False
-    return _boxes(counted, new.box.left, new.box.top)
+    return _boxes(counted, band.left, band.top)
 
 
 def is_caret(box: Box) -> bool:

@@ -1,5 +1,6 @@
 """Learns which parts of a screen move by themselves: clocks, spinners, video."""
 
+from collections import deque
 from dataclasses import dataclass, field
 from functools import reduce
 from itertools import pairwise
@@ -8,6 +9,8 @@ from gui_graph.observation import Box
 
 TICK = 1.0
 """A clock's period, in seconds."""
+FAST = 0.25
+"""What changes more often than this is video. What is slower must keep time to be taken for animation."""
 SLOWEST = 6.0
 """What changes less often than this is not animation."""
 LONGEST_LOOK = 0.2
@@ -24,34 +27,59 @@ class Track:
     """A place that has changed, with when."""
 
     box: Box
-    times: list[float]
-    """The latest changes."""
     began: float
-    unprompted: list[float] = field(default_factory=list)
-    """When the changes since the last input began, and how they went on."""
+    latest: deque[tuple[float, Box]] = field(default_factory=lambda: deque(maxlen=4))
+    unprompted: int = 0
+    """How many changes there have been since the last input."""
+    since: float = 0.0
+    """When the first of those was."""
     period: float | None = None
     """Set once it is known to move by itself."""
+    doubts: int = 0
+    """After it has stood still, how many changes in time it takes to be trusted again."""
     idle: float = 0.0
     """How long we have watched it stand still."""
 
     def takes(self, change: Box) -> bool:
         near = self.box.grow(24, 6).clip(change).area > 0
         # A new page that happens to cover a clock is not more of the clock.
-        return near and self.box.join(change).area <= 4 * self.box.area + 40 * self.box.height**2 * is_small(change)
+        room = 4 * self.box.area + (40 * change.height**2 if is_small(change) else 0)
+        return near and self.box.join(change).area <= room
+
+    def add(self, change: Box, now: float) -> None:
+        self.box = self.box.join(change)
+        if self.latest and self.latest[-1][0] == now:
+            self.latest[-1] = now, self.latest[-1][1].join(change)
+            return
+        self.doubts = max(0, self.doubts - 1) if self._in_time else 2
+        self.latest.append((now, change))
+        self.since = self.since if self.unprompted else now
+        self.unprompted, self.idle = self.unprompted + 1, 0.0
 
     def learn(self) -> None:
-        gaps = [b - a for a, b in pairwise(self.times)]
-        own = [b - a for a, b in pairwise(self.unprompted)]
-        if is_small(self.box) and own and abs(own[-1] - TICK) < 0.15:
+        gaps = [b - a for (a, _), (b, _) in pairwise(self.latest)]
+        if self.period is not None or not gaps:
+            return
+        if is_small(self.box) and self.unprompted >= 2 and abs(gaps[-1] - TICK) < 0.15:
             self.period = TICK
-        elif is_small(self.box) and len(gaps) >= 3 and all(abs(gap - TICK) < 0.07 for gap in gaps[-3:]):
+        elif len(gaps) < 3:
+            return
+        elif is_small(self.box) and all(abs(gap - TICK) < 0.07 for gap in gaps):
             self.period = TICK  # Input came between the ticks, but only a clock keeps such good time.
-        elif len(own) >= 3 and sum(own) >= 0.45:  # A transition that input set off is over sooner.
-            self.period = min(max(gaps[-3:]), SLOWEST)
+        elif self.unprompted >= 7 and self.latest[-1][0] - self.since >= 0.45 and max(gaps) < FAST:
+            self.period = max(gaps)  # A transition that input set off is over sooner.
+        elif self.unprompted >= 4 and min(gaps) >= FAST and max(gaps) < 1.3 * min(gaps):
+            self.period = max(gaps)
+        if self.period is not None:  # What set it off, such as a window opening, may have been far larger.
+            self.box = reduce(Box.join, (box for _, box in self.latest))
+
+    @property
+    def _in_time(self) -> bool:
+        return self.period is None or self.idle <= 1.2 * self.period + 0.15
 
     @property
     def moving(self) -> bool:
-        return self.period is not None and self.idle <= 1.2 * self.period + 0.12
+        return self.period is not None and self._in_time and not self.doubts
 
     @property
     def over(self) -> bool:
@@ -75,7 +103,7 @@ class Motion:
     def input_sent(self) -> None:
         self.tracks = [track for track in self.tracks if track.period or is_small(track.box)]
         for track in self.tracks:
-            track.unprompted.clear()
+            track.unprompted = 0
 
     def saw(self, changes: list[Box], now: float) -> list[Box]:
         """Takes in the changes since the last look, and returns those that are not known animation."""
@@ -83,19 +111,18 @@ class Motion:
             track.idle += min(now - self._looked, LONGEST_LOOK)
         self._looked = now
         self.tracks = [track for track in self.tracks if not track.over][-64:]
-        return [change for change in changes if self._follow(change, now).period is None]
+        followed = [(change, self._follow(change, now)) for change in changes]
+        for track in self.tracks:
+            track.learn()
+        return [change for change, track in followed if not track.moving]
 
     def _follow(self, change: Box, now: float) -> Track:
         near = [track for track in self.tracks if track.takes(change)]
-        track = max(near, key=lambda it: (it.period is not None, len(it.unprompted)), default=Track(change, [], now))
+        track = max(near, key=lambda it: (it.period is not None, it.unprompted), default=Track(change, now))
         same = [other for other in near if (other.period is None) == (track.period is None)]
-        track.box = reduce(Box.join, (other.box for other in same), change)
+        track.box = reduce(Box.join, (other.box for other in same), track.box)
+        track.add(change, now)
         self.tracks = [other for other in self.tracks if not any(other is one for one in same)] + [track]
-        if now not in track.times:
-            track.times = [*track.times[-3:], now]
-            track.unprompted = [*track.unprompted[:3], *track.unprompted[3:][-2:], now]
-            track.idle = 0.0
-            track.learn()
         return track
 
     def animated(self, since: float = float("inf")) -> list[Box]:
@@ -108,7 +135,7 @@ class Motion:
 
     def video(self) -> list[Box]:
         """Where it moves so fast that no picture of it could hold."""
-        return [track.box.grow(2, 2) for track in self.tracks if track.period and track.period < 0.3]
+        return [track.box.grow(2, 2) for track in self.tracks if track.period and track.period < FAST]
 
     def undecided(self, change: Box) -> bool:
         return any(track.undecided and track.box.grow(2, 2).clip(change) == change for track in self.tracks)

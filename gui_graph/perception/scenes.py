@@ -21,7 +21,7 @@ def clocks(elements: Elements) -> list[Box]:
 @dataclass(frozen=True)
 class _Scene:
     name: str
-    title: str
+    gist: object
     green: Capture
 
 
@@ -31,14 +31,17 @@ class Scenes:
     def __init__(self) -> None:
         self._recent: deque[_Scene] = deque(maxlen=8)
 
-    def name(self, capture: Capture, title: str, layers: Layers, new_name: str) -> str:
-        """The name of the scene that `capture` shows, which is `new_name` if it is new."""
+    def name(self, capture: Capture, gist: object, layers: Layers, new_name: str) -> str:
+        """The name of the scene that `capture` shows, which is `new_name` if it is new.
+
+        Pixels are compared only with scenes of an equal `gist`.
+        """
         green = Capture(np.ascontiguousarray(capture.pixels[..., None].view(np.uint8)[..., 1]), capture.box)
         for scene in reversed(self._recent):
-            if scene.title == title:
+            if scene.gist == gist:
                 changes = changed_boxes(scene.green, green, layers)
                 # One thin line is a caret blinking. Two are a caret that has moved.
                 if not changes or (len(changes) == 1 and is_caret(changes[0])):
                     return scene.name
-        self._recent.append(_Scene(new_name, title, green))
+        self._recent.append(_Scene(new_name, gist, green))
         return new_name

@@ -7,13 +7,15 @@ from threading import Event
 from gui_graph.desktop.protocol import Desktop
 from gui_graph.observation import Box, Point, Window
 from gui_graph.perception.capture import Capture
-from gui_graph.perception.change import changed_boxes, is_caret
+from gui_graph.perception.change import changed_boxes, changed_rows, is_caret
 from gui_graph.perception.motion import Motion
 
 QUIET = 0.045
 """Longer than the gap between two frames of a browser's scrolling."""
 QUIET_NEW_WINDOW = 0.15
 """A new window paints in stages."""
+QUIET_DIALOG = 0.2
+"""GTK checks a file name 150 ms after its last change."""
 SETTLE_LIMIT = 2.0
 FRAME = 1 / 60
 """The shortest time between two looks, so that video does not take a whole core."""
@@ -44,30 +46,31 @@ class Watch:
         windows = [(window.box, watched(window)) for window in reversed(self.desktop.windows())]
         return windows + [(box.grow(8, 8), False) for box in self.desktop.tooltips()]
 
-    def look(self) -> bool:
+    def look(self, *, painted: bool = True) -> bool:
         """Capture the screen. True if it changed since the last look, other than by carets and animation."""
-        old, old_window = self.capture, self.window
-        self.capture = Capture(self.desktop.capture(), self.desktop.bounds())
-        self.window = self.desktop.foreground()
-        self._looked = time.monotonic()
-        same = old.box == self.capture.box and bool((old.pixels == self.capture.pixels).all())
-        if same:
-            self.capture = old
-        changes = [] if same else [box for box in changed_boxes(old, self.capture, self.layers()) if not is_caret(box)]
-        return bool(self.motion.saw(changes, self._looked)) or not same_window(old_window, self.window)
+        old, old_window, self._looked = self.capture, self.window, time.monotonic()
+        new = Capture(self.desktop.capture(), self.desktop.bounds()) if painted else old
+        self.window, band = self.desktop.foreground(), None if new is old else changed_rows(old, new)
+        changes = []
+        if band is not None:  # Otherwise the same object is kept, which spares comparing it again.
+            self.capture = new
+            changes = changed_boxes(old.crop(band), new.crop(band), self.layers()) if old.box == new.box else [band]
+        moved = self.motion.saw([box for box in changes if not is_caret(box)], self._looked)
+        return bool(moved) or not same_window(old_window, self.window)
 
     def next_look(self, timeout: float = POLL) -> bool:
         """`look`, once something is painted or `timeout` has passed."""
         deadline = time.monotonic() + timeout
-        if self.desktop.wait_for_paint(max(0.0, min(timeout, POLL))):
+        if painted := self.desktop.wait_for_paint(max(0.0, min(timeout, POLL))):
             self.stop.wait(max(0.0, min(self._looked + FRAME, deadline) - time.monotonic()))
-        return self.look()
+        return self.look(painted=painted)
 
     def wait_for_change(self, deadline: float) -> bool:
-        while (left := deadline - time.monotonic()) > 0 and not self.stop.is_set():
-            if self.next_look(left):
-                return True
-        return False
+        """It looks at least once, even if the deadline has passed."""
+        while not (changed := self.next_look(deadline - time.monotonic())):
+            if self._looked >= deadline or self.stop.is_set():
+                break
+        return changed
 
     def settle(self, on_lull: Callable[[], None] = lambda: None) -> None:
         """Return once the app has dealt with its input and the screen has been briefly quiet.
@@ -78,7 +81,7 @@ class Watch:
         self._app_was_busy(limit)
         self.look()
         while time.monotonic() < limit and not self.stop.is_set():
-            began = time.monotonic()
+            began = self._looked
             if self.wait_for_change(began + FRAME + 0.003):
                 continue
             on_lull()
@@ -86,6 +89,15 @@ class Watch:
             if not self.wait_for_change(began + quiet) and not self._app_was_busy(limit):
                 return
         on_lull()
+
+    def digest(self) -> None:
+        """Before Enter follows text. A dialog may ignore it until it has checked the text, as GTK's Save does."""
+        window = self.window
+        if window and window.dialog:
+            limit = time.monotonic() + SETTLE_LIMIT / 2
+            self._app_was_busy(limit)
+            while time.monotonic() < limit and self.wait_for_change(time.monotonic() + QUIET_DIALOG):
+                pass
 
     def _app_was_busy(self, limit: float) -> bool:
         """An app that is building a dialog paints nothing meanwhile. A frozen one is waited for only once."""

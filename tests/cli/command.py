@@ -58,13 +58,12 @@ def screen(request):
 
 
 def saving(request, path):
-    """The reply to mousepad's Save As dialog, and after it. GTK ignores Enter until it has looked at the folder."""
-    last = re.findall(r"^Step \d+: (.*)", request.text, re.M)[-1]
+    """The reply to mousepad's Save As dialog, and after it."""
     if ", dialog)" not in screen(request):
         return Finished() if f"{path.name} - Mousepad" in screen(request) else Wait()
     if path.name not in screen(request):
-        return [Hotkey(keys=["ctrl", "a"]), Type(text=str(path))]
-    return Wait() if "enter" in last else Hotkey(keys=["enter"])
+        return [Hotkey(keys=["ctrl", "a"]), Type(text=f"{path}\n")]
+    return Wait()
 
 
 def archived(run_id, instruction="A task", **fields):

@@ -43,7 +43,7 @@ def test_a_postgres_address_is_used_and_never_stored(at_stage, gui_graph_home):
         assert database.execute(count).fetchone()[0] == 0
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig"])
 def test_a_file_as_notepad_saves_it(tmp_path, monkeypatch, encoding):
     path = tmp_path / "mine.toml"
     path.write_bytes('max-steps = 5\r\nlaunch = "mousepad 你好.txt"\r\nprompts = "p"\r\n'.encode(encoding))

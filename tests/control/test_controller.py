@@ -164,8 +164,7 @@ def test_apps_windows_and_dialogs(tmp_path):
         assert 'dialog "Save As" opened' in controller.click("Save As").outcome.text
         assert controller.screenshot(window="Save As").size == desktop.foreground().box.clip(desktop.bounds()).size
         controller.hotkey("ctrl+a")
-        controller.type(str(tmp_path / "hi.txt"))
-        controller.hotkey("enter")
+        controller.type(f"{tmp_path / 'hi.txt'}\n")
         controller.wait_for(window="Save As", gone=True)
         assert (tmp_path / "hi.txt").read_text() == "Hi"
 

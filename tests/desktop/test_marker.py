@@ -174,8 +174,12 @@ def test_a_compositing_manager_or_a_dead_screen_ends_it_quietly():
         until(lambda: shown(screen))
         screen.launch(["xcompmgr", "-c"])
         becomes(lambda: shown(screen), None)
-        assert screen.marker() is None
-    for one in (marker, idle):
+        late = screen.marker()
+        late.show(BOX, "Click")
+        until(lambda: shown(screen))
+        late.hide()
+        assert not late.unseen and shown(screen) is None
+    for one in (marker, idle, late):
         one.show(BOX, "Click")
         one.hide()
         one.close()

@@ -97,7 +97,7 @@ def test_a_form_is_filled_in_one_batch_with_specific_outcomes(stage, scripted):
         first, last, agree, send = (Click(element=request.element(it)) for it in ("First", "Last", "Agree", "Send"))
         return [first, Type(text="Ada"), last, Type(text="King"), agree, send]
 
-    run = scripted([fill, Finished()])[0].run("Fill it in")
+    run = scripted([fill, Finished()], approval="never")[0].run("Fill it in")
     assert (stage.log, run.usage.model_calls) == ([["Ada", "King", True]], 2)
     assert 'First now holds "Ada"' in run.steps[1].outcome.text and "now checked" in run.steps[4].outcome.text
 
@@ -120,7 +120,7 @@ def test_a_batch_stops_where_a_later_target_has_moved(stage, scripted, elements)
 def test_a_batch_tells_twin_buttons_apart(stage, scripted):
     row = "<div id=r{0}><button id=x{0} onclick='log({0}); parentNode.remove()'>Remove</button></div>"
     stage.show("".join(map(row.format, range(4))))
-    scripted([[Click(**stage.centre("x0")), Click(**stage.centre("x1"))], GiveUp()])[0].run("Remove two")
+    scripted([[Click(**stage.centre("x0")), Click(**stage.centre("x1"))], GiveUp()], approval="never")[0].run("Remove two")
     assert stage.log == [0]
 
 

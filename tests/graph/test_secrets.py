@@ -134,5 +134,5 @@ def test_an_excluded_window_is_not_seen_and_takes_no_input(tmp_path, gui_graph_h
         until(lambda: not any(window.title.startswith("*") for window in desktop.windows()))
     assert [step.outcome.kind for step in run.steps] == ["refused", "refused", "done", "done"]
     seen = legible([model.requests[0].images[0], model.requests[-1].images[0]])
-    assert "galculator" in seen and "private" not in seen and "diary" not in seen + model.requests[0].text
+    assert "sqrt" in seen and "private" not in seen and "diary" not in seen + model.requests[0].text
     assert b"Walrus" not in stored(gui_graph_home) and b"diary.txt" not in stored(gui_graph_home)

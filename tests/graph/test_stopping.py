@@ -75,7 +75,7 @@ def test_the_marker_is_red_while_approval_waits_green_after_and_in_no_picture(st
     run = agent.run("Press Dead")
     assert until(on_screen) == {"red"}
     run = agent.resume(run, "approve")
-    assert showing == [{"green"}] and run.steps[0].outcome.kind == "no_effect"
+    assert showing == [{"green"}] and run.steps[0].outcome.text.startswith("nothing changed")
     assert not any(colours(request.images[0]) for request in model.requests)
     until(lambda: not on_screen())
 
@@ -111,9 +111,7 @@ def test_a_scroll_that_met_the_end_is_scrolled_back(stage, scripted):
 
 @pytest.mark.parametrize(("trace", "restored"), [("", True), ("$('p').textContent = 'It has been moved'", False)])
 def test_a_drag_is_dragged_back_and_the_result_is_truthful(stage, scripted, trace, restored):
-    stage.show(
-        f"<style>*{{outline:0}}</style><input id=s type=range style='width:600px' oninput=\"{trace}\"><p id=p></p><script>for (const t of [`mousedown`,`mouseup`,`dragstart`,`selectstart`,`change`]) on(t,e=>log([t,e.detail,e.clientX,e.clientY]))</script>"
-    )
+    stage.show(f"<style>*{{outline:0}}</style><input id=s type=range style='width:600px' oninput=\"{trace}\"><p id=p>")
     start = stage.centre("s")
     agent, _ = scripted([Drag(**start, to_x=start["x"] + 200, to_y=start["y"]), Finished()])
     assert agent.undo(agent.run("Slide")).restored == restored and stage.js("$('s').value") == "50", stage.log
@@ -125,7 +123,7 @@ def test_a_drag_is_dragged_back_and_the_result_is_truthful(stage, scripted, trac
 def test_a_step_with_no_inverse_is_refused(scripted, reply):
     agent, _ = scripted([reply, Finished()])
     run = agent.run("Press")
-    with pytest.raises(UsageError, match="no known inverse|cannot be undone"):
+    with pytest.raises(UsageError, match=r"no known inverse|cannot be undone"):
         agent.undo(run)
     assert agent.archive.run(run.id).status == "succeeded"
 

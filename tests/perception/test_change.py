@@ -6,7 +6,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 
 from gui_graph.observation import Box, Point
-from gui_graph.perception.capture import Capture
+from gui_graph.perception.capture import Capture, encode
 from gui_graph.perception.change import changed_boxes, real_changes
 from gui_graph.perception.motion import Motion
 
@@ -25,7 +25,7 @@ def drawn(label="Save", fill="#e8e8e8", caret=False):
 
 
 def archived(capture):
-    return Capture.decode(Image.open(io.BytesIO(capture.encode())), capture.box)
+    return Capture.decode(Image.open(io.BytesIO(encode(capture.image))), capture.box)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -98,3 +98,9 @@ def test_animation_that_began_later_or_has_stopped_counts_as_change():
     for look in range(8):
         motion.saw([], 102 + look / 20)
     assert not motion.animated()
+
+
+def test_a_dialog_that_paints_in_stages_does_not_hide_what_happens_in_it_later():
+    motion, dialog, icon, field = Motion(), Box(0, 0, 900, 700), Box(20, 20, 50, 50), Box(300, 300, 600, 330)
+    play(motion, 0.7, lambda look: [dialog if look == 0 else icon])
+    assert motion.saw([field], 100.7) == [field] and motion.saw([icon], 105) == [icon]

@@ -35,10 +35,13 @@ class X11Marker:
     def __init__(self, x: Connection) -> None:
         self._x, self._shape = x, x(xcffib.shape.key)
         self._areas: list[Box] = []
+        self.unseen = not _composited(x)
+        self._label: Box | None = None
         composite = x(xcffib.composite.key)
         composite.QueryVersion(0, 4).reply()
         # From here the server keeps each window's pixels, covered or not, for as long as this connection lives.
-        composite.RedirectSubwindows(x.root, xcffib.composite.Redirect.Automatic)
+        if self.unseen:
+            composite.RedirectSubwindows(x.root, xcffib.composite.Redirect.Automatic)
         self._window, off_screen = self._new_window(x.root), self._new_window(x.root)
         # The root's background is kept nowhere, so this window inherits it, out of sight.
         self._ground = self._new_window(off_screen)
@@ -48,7 +51,7 @@ class X11Marker:
         self._pen = x.generate_id()
         x.core.CreateGC(self._pen, self._window, 0, [])
         x.put_numbers(self._window, AREAS, [])
-        if self._ground not in x.numbers(x.get(x.root, MARKERS)):
+        if self.unseen and self._ground not in x.numbers(x.get(x.root, MARKERS)):
             x.put_numbers(x.root, MARKERS, [self._ground], mode=xproto.PropMode.Append)
         x.sync()
         self._orders: queue.SimpleQueue[_Mark | None] = queue.SimpleQueue()
@@ -61,7 +64,7 @@ class X11Marker:
         with contextlib.ExitStack() as undo:
             x = Connection(display, env)
             undo.callback(x.disconnect)
-            if not x.has("Composite") or _composited(x):
+            if not x.has("Composite"):
                 return None
             marker = cls(x)
             undo.pop_all()
@@ -72,6 +75,21 @@ class X11Marker:
 
     def hide(self) -> None:
         self._orders.put(None)
+        deadline = time.monotonic() + 1
+        with contextlib.suppress(DesktopError):
+            while not self.unseen and self._still_painted() and time.monotonic() < deadline:
+                time.sleep(0.005)  # A compositing manager does not say when it has painted.
+
+    def _still_painted(self) -> bool:
+        if self._label is None:
+            return False
+        x, place = self._x, (self._label.left + 1, self._label.centre.y, 1, 1)
+        pixel = x.core.GetImage(xproto.ImageFormat.ZPixmap, x.root, *place, 0xFFFFFF).reply().data.buf()
+        return int.from_bytes(pixel, "little") & 0xFFFFFF in (RED, GREEN)
+
+    def _spoilt(self) -> bool:
+        """A compositing manager has started since we promised to stay out of captures."""
+        return self.unseen and _composited(self._x)
 
     def close(self) -> None:
         self._closed = True
@@ -81,7 +99,7 @@ class X11Marker:
     def _serve(self) -> None:
         x, mark, since = self._x, None, 0.0
         with contextlib.suppress(DesktopError):  # A screen that has gone shows nothing.
-            while not self._closed and not _composited(x):
+            while not self._closed and not self._spoilt():
                 x.dispatch()
                 try:
                     mark, since = self._orders.get(timeout=_LOOK_EVERY if mark else None), time.monotonic()
@@ -90,7 +108,7 @@ class X11Marker:
                         mark = None
                         x.core.UnmapWindow(self._window)
                     continue
-                if self._orders.empty() and not (mark and not _composited(x) and self._draw(mark)):
+                if self._orders.empty() and not (mark and not self._spoilt() and self._draw(mark)):
                     x.core.UnmapWindow(self._window)
             x.core.UnmapWindow(self._window)
             x.sync()
@@ -113,7 +131,7 @@ class X11Marker:
         self._areas = list(dict.fromkeys(areas + self._areas))[:_REMEMBERED]
         x.put_numbers(self._ground, AREAS, [side for area in self._areas for side in area])
         x.core.ConfigureWindow(self._ground, _PLACE, [1, 1, *screen.size])
-        whole, window = ring.join(label), self._window
+        whole, window, self._label = ring.join(label), self._window, label
         corners = [] if hole.area < 100 else _corners(ring, scale)
         # Redrawn in one piece, or it would blink as it turns green.
         with x.at_once():

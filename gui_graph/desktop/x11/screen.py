@@ -1,7 +1,10 @@
 """Pixels, through shared memory where the server allows it, and word of painting, through DAMAGE."""
 
 import ctypes
+import mmap
 import threading
+import weakref
+from collections import deque
 from typing import Any
 
 import numpy as np
@@ -30,6 +33,7 @@ class Screen:
         self._paints, self._captured, self._thread = 1, 0, threading.local()
         self._shared: Frame | None = None
         self._can_share = x.has("MIT-SHM")
+        self._free: deque[mmap.mmap] = deque(maxlen=2)
         self._beneath = Beneath(x)
         self._segment, self._damage = x.generate_id(), x.generate_id()
         x(xcffib.damage.key).QueryVersion(1, 1).reply()
@@ -75,7 +79,7 @@ class Screen:
         def read(cookie: Any) -> Frame:
             reply = x.raw(cookie)
             pixels = np.frombuffer(reply, np.uint32, offset=32) if self._shared is None else self._shared
-            return pixels[: box.area].reshape(box.height, box.width) & _COLOUR
+            return np.bitwise_and(pixels[: box.area], _COLOUR, out=self._spare(box.area)).reshape(box.height, box.width)
 
         try:
             return self._beneath.without_markers(ask, read)
@@ -84,6 +88,15 @@ class Screen:
                 raise
         self.close()  # The server is on another machine or in another container.
         return self._beneath.without_markers(ask, read)
+
+    def _spare(self, size: int) -> Frame:
+        """Memory for a frame, which comes back when nothing uses it. Left to malloc, each thread would hoard some."""
+        memory = self._free.pop() if self._free else None
+        if memory is None or len(memory) != 4 * size:
+            memory = mmap.mmap(-1, 4 * size, mmap.MAP_PRIVATE)
+        frame = np.frombuffer(memory, np.uint32)
+        weakref.finalize(frame, self._free.append, memory)
+        return frame
 
     def _unshare(self) -> None:
         if self._shared is not None:
