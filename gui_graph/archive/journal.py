@@ -62,6 +62,8 @@ class Journal:
         self.path, self._pictures = path, pictures
         self.entries: dict[str, Step | Note] = {}
         self.parents: dict[str, str] = {}
+        self.inherited: set[str] = set()
+        """The ids of the steps that came with a fork."""
         self.tip = ""
         """The newest step or note."""
         self.usage = Usage()
@@ -149,6 +151,8 @@ class Journal:
             case _Said():
                 self._link(line.note, line.parent)
             case _Intent(step=step):
+                if line.kind == "inherited":
+                    self.inherited.add(step.id)
                 if self._calls:
                     step = replace(
                         step,

@@ -7,12 +7,12 @@ from typing import Any
 
 from gui_graph.actions import Action
 from gui_graph.archive.runs import Run
-from gui_graph.cli.output import say
+from gui_graph.cli.output import brief, say
 from gui_graph.cli.summary import awaited, verdict
 from gui_graph.errors import ReplyError, UsageError
 from gui_graph.models.parsing import parse_actions
 
-CHOICES = "[a]pprove, [e]dit, [r]eject, re[s]pond, or a[l]low the rest of this run? "
+CHOICES = "[a]pprove, [e]dit, [r]eject, re[s]pond, {}or a[l]low the rest of this run? "
 
 
 def can_ask() -> bool:
@@ -31,7 +31,7 @@ def ask(run: Run) -> dict[str, Any] | None:
         _discard_type_ahead()
         answer = None
         while answer is None:
-            answer = _decision() if awaited(run) == "approval" else _words("Your answer: ")
+            answer = _decision(run) if awaited(run) == "approval" else _words("Your answer: ")
         return answer
     except (EOFError, KeyboardInterrupt, OSError):
         say("")
@@ -49,8 +49,12 @@ def read_action(text: str) -> Action:
     return actions[0]
 
 
-def _decision() -> dict[str, Any] | None:
-    match _line(CHOICES).lower():
+def _decision(run: Run) -> dict[str, Any] | None:
+    app = brief((run.pending or {}).get("app", ""), 60)
+    match _line(CHOICES.format(f"allow all [i]n {app}, " if app else "")).lower():
+        case "i" | "app" if app:
+            say(f"From here on, even risky controls in {app} are not asked about.")
+            return {"decision": "allow_app"}
         case "a" | "approve" | "y" | "yes":
             return {"decision": "approve"}
         case "r" | "reject" | "n" | "no":
