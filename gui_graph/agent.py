@@ -1,7 +1,6 @@
 """`GUIAgent`: the graph with a checkpointer, and verbs for running it."""
 
 import signal
-import sqlite3
 import sys
 import threading
 import uuid
@@ -141,8 +140,8 @@ class GUIAgent(Displayable):
 
     def undo(self, run: Run | str) -> Undone:
         """Tries to reverse the run's last step, which leaves it paused. One with no known inverse is a `UsageError`."""
-        setup = self.graph.setup
-        return undo_run(self.archive, self._read(run).id, setup.options, setup.secrets, setup.desktop, setup.hooks)
+        setup, run = self.graph.setup, self._read(run)
+        return undo_run(self.archive, run.id, setup.options_for(run.record), setup.secrets, setup.desktop, setup.hooks)
 
     def but(self, model: Model | None = None, **changes: Any) -> "GUIAgent":
         """An agent like this one, on the same checkpointer, with another model or other arguments."""
@@ -176,6 +175,7 @@ class GUIAgent(Displayable):
             raise BusyError(f"Run {run.id} is being driven by another process or thread. Wait for it, or stop it.")
         if run.ended or (run.record.waiting and answer is None):
             return run
+        self.graph.setup.check_fit(run)
         answer = "approve" if answer is None else self.graph.setup.secrets.redact(answer)
         said = read_answer(answer, run.pending)
         snapshot = self._snapshot(run)
@@ -221,8 +221,6 @@ class GUIAgent(Displayable):
         except KeyboardInterrupt:
             if stop.is_set():  # The second Ctrl-C: the user will not wait.
                 raise
-        except sqlite3.Error as error:
-            raise ArchiveError(f"Cannot write a checkpoint: {error}. Make room, and resume {run.id}.") from error
         finally:
             self._stops.discard(stop)
         run = self._read(run)

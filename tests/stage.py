@@ -1,5 +1,6 @@
 """A real Chromium that shows whatever page a test gives it, and reports what it receives."""
 
+import gzip
 import json
 import queue
 import threading
@@ -48,6 +49,12 @@ def until(condition, seconds=20):
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.02)
     return result
+
+
+def stored(home):
+    """Every byte of an archive, unpacked."""
+    files = (file for file in home.rglob("*") if file.is_file())
+    return b"".join(gzip.decompress(it.read_bytes()) if it.suffix == ".gz" else it.read_bytes() for it in files)
 
 
 def click(name, role=None, **options):

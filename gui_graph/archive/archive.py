@@ -85,7 +85,7 @@ class Archive:
         if run_id in self:
             raise UsageError(f"There is a run {run_id} already. Give the fork another id.")
         origin = Origin(source.id, step, at.before, action.model_dump(mode="json") if action else None)
-        kept_on = {key: getattr(source.record, key) for key in ("desktop", "own_screen", "secrets")}
+        kept_on = {key: getattr(source.record, key) for key in ("desktop", "own_screen", "secrets", "options")}
         record = Record(run_id, instruction, origin=origin, steps=step - 1, **kept_on)
         with self.drive(run_id, record) as fork:
             for entry in history:

@@ -1,6 +1,7 @@
 """A run's pictures and observations, each named by the hash of its content."""
 
 import dataclasses
+import gzip
 import hashlib
 import io
 import os
@@ -52,10 +53,11 @@ class Pictures:
         return Image.open(io.BytesIO(self.read(name))).convert("RGB")
 
     def add_observation(self, observation: Observation) -> str:
-        return self.add(_OBSERVATION.dump_json(observation, exclude_defaults=True, exclude={"path"}), ".json")
+        data = _OBSERVATION.dump_json(observation, exclude_defaults=True, exclude={"path"})
+        return self.add(gzip.compress(data, compresslevel=1, mtime=0), ".gz")  # A busy page's elements take 60 kB.
 
     def observation(self, name: str) -> Observation:
-        stored = _OBSERVATION.validate_json(self.read(name))
+        stored = _OBSERVATION.validate_json(gzip.decompress(self.read(name)))
         return dataclasses.replace(stored, path=self.path(stored.picture))
 
     def share(self, name: str | Path, other: "Pictures") -> None:

@@ -84,7 +84,7 @@ class Record:
     """It was started with no desktop named, and so on the user's screen."""
     origin: Origin | None = None
     driver: str = ""
-    """The LangGraph thread whose checkpoints are current."""
+    """Checkpoints that hold this token are current. Any others must catch up from the journal."""
     pending: dict[str, Any] | None = None
     """The interrupt that a paused run waits on."""
     waiting: dict[str, Any] | None = None

@@ -96,6 +96,7 @@ class Step(Displayable):
     """`not_needed`, `approved`, `edited`, `rejected` or `blocked`."""
     approver: str = ""
     """Who approved or rejected it: a person's name, or the standing approval that covered it."""
+    approval_id: str = ""
     verdict: Verdict = Verdict("allow")
     window: Window | None = None
     """The window that it acted on."""

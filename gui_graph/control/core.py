@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from threading import Event
-from typing import TYPE_CHECKING
 
 from platformdirs import user_cache_path
 
@@ -32,9 +31,6 @@ from gui_graph.perception.capture import encode
 from gui_graph.perception.motion import is_small
 from gui_graph.perception.watch import same_window
 
-if TYPE_CHECKING:
-    from langchain_core.tools import BaseTool
-
 APP_START = 20.0
 UNJUDGED = Outcome("refused", "not completed; ask for it again if you still want it")
 INPUT = (actions.PointerAction, actions.KeyUp, *targets.KEYS)
@@ -53,9 +49,9 @@ class Core:
         options: Options,
         secrets: Secrets,
         hooks: Sequence[AnyHook] = (),
-        tools: "Sequence[BaseTool]" = (),
+        call_tool: Callable[[actions.CallTool], Outcome] | None = None,
     ) -> None:
-        self.run, self.stop, self.hooks, self.tools = run, stop, hooks, tools
+        self.run, self.stop, self.hooks, self._call_tool = run, stop, hooks, call_tool
         self.options, self.policy, self.secrets = options, Policy(options), secrets
         screened = ScreenedDesktop(desktop, options.exclude_windows, secrets)
         if secrets:
@@ -213,9 +209,7 @@ class Core:
         watch, action = self.observer.watch, step.action
         match action:
             case actions.CallTool():
-                from gui_graph.control.tools import call_tool  # Scripts need no LangChain.
-
-                return call_tool(self.tools, action, self.stop)
+                return self._call_tool(action) if self._call_tool else Outcome("error", "there are no tools here")
             case actions.FocusWindow():
                 self.desktop.focus(finding.the_window(self.desktop.windows(), action.title))
             case actions.OpenApp():

@@ -78,7 +78,9 @@ def _focus_change(observer: Observer, seen: Observation) -> str:
     if was is None or seen.window is None:
         return ""
     focus = observer.desktop.focused(seen.window)
-    if focus is None or _same_element(was, focus, by_name=False):
+    if focus is None:
+        return f"{was} no longer has the focus" if "editable" in was.states else ""
+    if _same_element(was, focus, by_name=False):
         return ""
     return f"the focus moved from {was} to {focus}"
 

@@ -37,6 +37,8 @@ class ScreenedDesktop:
         """Where each window showed a secret when it was last read, from its top left corner."""
         self._typed_into: dict[str, float] = {}
         """The keys of the elements that a secret was typed into, and when."""
+        self._unplaced = False
+        """A secret has just been typed. It may have gone to a field that a tab led to, or that was not known."""
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self._desktop, name)
@@ -51,13 +53,10 @@ class ScreenedDesktop:
                 self.covers = dict(run.pictures.observation(steps[-1].after or steps[-1].before).covers)
 
     def typed(self, step: Step, when: float | None = None) -> None:
-        if (
-            isinstance(step.action, Type)
-            and self.secrets.named_in(step.action.text)
-            and step.target
-            and step.target.key
-        ):
-            self._typed_into[step.target.key] = when or time.time()
+        if isinstance(step.action, Type) and self.secrets.named_in(step.action.text):
+            self._unplaced = step.after == ""
+            if step.target and step.target.key:
+                self._typed_into[step.target.key] = when or time.time()
 
     def windows(self) -> list[Window]:
         return [self._screen(window) for window in self._desktop.windows()]
@@ -85,6 +84,8 @@ class ScreenedDesktop:
         """The elements without secrets. If they are all of a `window`'s, this notes where to paint."""
         if not self.secrets:
             return elements
+        if self._unplaced and elements.focus:
+            self._typed_into[elements.focus.key], self._unplaced = time.time(), False
         items = tuple(self._redact(item, misread=elements.source == "ocr") for item in elements.items)
         if window and items:
             boxes = [item.box.grow(2, 2) for item in items if self._shows_secret(item)]

@@ -11,6 +11,8 @@ from pydantic import SecretStr, ValidationError
 
 from gui_graph import actions
 from gui_graph.actions import Action
+from gui_graph.control.risks import pressed_keys
+from gui_graph.control.targets import target
 from gui_graph.errors import UsageError
 from gui_graph.observation import Observation
 
@@ -20,6 +22,8 @@ FRAGMENT = 4
 _PLACEHOLDER = re.compile(r"\{\{(\w+)\}\}")
 _FREE_TEXT = ("description", "text", "answer", "data", "args", "question", "reason", "title")
 _COPYING = [{modifier, key} for modifier in ("ctrl", "meta") for key in ("c", "x", "insert")] + [{"shift", "delete"}]
+
+_COPY_ITEM = re.compile(r"(?i)(copy|cut)\b|复制|複製|剪切|剪下")
 
 
 @dataclass(frozen=True)
@@ -90,8 +94,10 @@ class Secrets:
                 return f"{{{{{name}}}}} may be typed only in the app {secret.app}"
             if secret.window and not (window and secret.window.casefold() in window.title.casefold()):
                 return f'{{{{{name}}}}} may be typed only in a window titled "{secret.window}"'
-        copying = isinstance(action, actions.Hotkey) and any(keys <= {*action.keys, *held} for keys in _COPYING)
-        if copying and focus and self.named_in(focus.value):
+        by_keys = focus and self.named_in(focus.value) and any(keys <= pressed_keys(action, held) for keys in _COPYING)
+        hit = target(action, observation)
+        by_menu = action.has_effect and hit and hit.role == "menuitem" and _COPY_ITEM.match(hit.name)
+        if by_keys or (by_menu and any(self.named_in(item.value) for item in observation.elements.items)):
             return "that would put a secret on the clipboard"
         return ""
 

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from gui_graph import actions
 from gui_graph.actions import Action
+from gui_graph.control.finding import titled
 from gui_graph.observation import Element, Observation, Point, Window
 from gui_graph.perception.watch import same_window
 
@@ -26,6 +27,10 @@ def window_at(windows: Sequence[Window], point: Point) -> Window | None:
 
 def target_window(action: Action, observation: Observation) -> Window | None:
     """An open menu belongs to the front window, wherever it hangs."""
+    if isinstance(action, actions.FocusWindow):
+        return next(iter(titled(observation.windows, action.title)), None)
+    if isinstance(action, actions.OpenApp | actions.CallTool):
+        return None
     landing = points(action, observation)
     if not landing or observation.menu_open:
         return observation.window

@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 import weakref
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
 from typing import Any
 
 from langgraph.checkpoint.base import BaseCheckpointSaver
@@ -14,6 +14,23 @@ from gui_graph.errors import ArchiveError, UsageError
 
 
 class _InThreads(BaseCheckpointSaver[str]):
+    faults: type[Exception] = sqlite3.Error
+
+    def get_tuple(self, *args: Any, **kwargs: Any) -> Any:
+        return self._plainly(super().get_tuple, *args, **kwargs)
+
+    def put(self, *args: Any, **kwargs: Any) -> Any:
+        return self._plainly(super().put, *args, **kwargs)
+
+    def put_writes(self, *args: Any, **kwargs: Any) -> None:
+        self._plainly(super().put_writes, *args, **kwargs)
+
+    def _plainly(self, method: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+        try:
+            return method(*args, **kwargs)
+        except self.faults as error:
+            raise ArchiveError(f"The checkpointer failed: {error}. Mend that, and resume; no step is lost.") from error
+
     async def aget_tuple(self, *args: Any, **kwargs: Any) -> Any:
         return await asyncio.to_thread(self.get_tuple, *args, **kwargs)
 
@@ -63,7 +80,7 @@ def postgres_checkpointer(url: str) -> BaseCheckpointSaver[str]:
         raise UsageError("Postgres needs the `postgres` extra of gui-graph. Install it.") from error
 
     class _Postgres(_InThreads, PostgresSaver):
-        pass
+        faults = psycopg.Error
 
     try:
         connection = psycopg.connect(

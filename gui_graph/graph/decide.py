@@ -9,11 +9,11 @@ from gui_graph import actions, events
 from gui_graph.actions import Action
 from gui_graph.archive.steps import Usage
 from gui_graph.control import finding, freshness
-from gui_graph.control.jobs import in_background
 from gui_graph.errors import ArchiveError, UsageError
 from gui_graph.graph.session import Session
 from gui_graph.graph.state import AgentState, Planned, Terms, dropped, ended, paused, think_again
 from gui_graph.models.decider import Decider, Decision, Situation
+from gui_graph.models.jobs import in_background
 from gui_graph.observation import Observation
 from gui_graph.perception.motion import TICK
 

@@ -7,9 +7,9 @@ from pydantic import ValidationError
 
 from gui_graph import actions, events
 from gui_graph.actions import Action, load_action
-from gui_graph.archive.steps import Verdict
+from gui_graph.archive.steps import Step, Verdict
 from gui_graph.control import finding, freshness
-from gui_graph.control.targets import target, target_window
+from gui_graph.control.targets import KEYS, target, target_window
 from gui_graph.errors import ArchiveError, UsageError
 from gui_graph.graph.decide import RESTLESS
 from gui_graph.graph.openers import openers
@@ -27,13 +27,15 @@ def execute(state: AgentState, session: Session) -> AgentState:
     except ValidationError as error:
         raise UsageError(f"The state's action is not valid: {error}") from None
     resumed, core = not session.looking, session.core
-    terms = state["terms"] or Terms(basis=state["observation"], whole=True, approval="")
+    terms = _terms(state, session)
     if session.news:
         return think_again(f"{action} was not carried out.")
     try:
         basis, now = core.observer.load(terms["basis"]), core.observer.load(state["observation"])
     except ArchiveError:
         return think_again(f"{action} was not carried out: the picture that it was decided on is lost.")
+    if resumed and not terms["approval"]:  # Anything may have happened since this step's observation.
+        terms["whole"], basis = True, basis if terms["whole"] else now
     if resumed:
         action = _located(action, basis)
         if terms["approval"] and not core.desktop.virtual:
@@ -44,7 +46,9 @@ def execute(state: AgentState, session: Session) -> AgentState:
     if verdict.kind != "refuse":
         if verdict.kind == "allow" or terms["approval"]:
             core.announce(action, now)
-        if changed := freshness.staleness(core.observer, action, basis, now, whole=terms["whole"]):
+        # Keys go to the focus that was shown to the person, or else to this step's.
+        seen = basis if terms["approval"] and isinstance(action, KEYS) else now
+        if changed := freshness.staleness(core.observer, action, basis, seen, whole=terms["whole"]):
             core.unmark()
             session.emit(events.Notice, f"{action} was dropped, because {changed}.")
             rest = f", nor were the {len(state['plan'])} after it" if state["plan"] else ""
@@ -61,11 +65,21 @@ def execute(state: AgentState, session: Session) -> AgentState:
     step = core.step(session.task_id, number, action, now, verdict)
     step = replace(step, thought=state["thought"], memory=state["memory"])
     if terms["approval"] and verdict.kind != "refuse":
-        step = replace(step, approval=terms["approval"], approver=terms.get("approver", ""))
+        step = replace(step, approval=terms["approval"], approver=terms["approver"], approval_id=terms["grant"])
     session.emit(events.ActionStarted, number, action, step.target)
     core.act(step, state["head"], lambda done: session.emit(events.ActionProgress, number, done))
     session.emit(events.ActionProgress, number, 1.0)
     return {"head": step.id, "taken": True, "dropped": 0, "action": action.model_dump(mode="json")}
+
+
+def _terms(state: AgentState, session: Session) -> Terms:
+    """A replay, or an `update_state`, does not inherit an approval."""
+    terms = state["terms"] or Terms(basis=state["observation"], whole=True, approval="")
+    if not terms["approval"]:
+        return terms.copy()
+    steps = (entry for entry in session.run.journal.entries.values() if isinstance(entry, Step))
+    holds = terms.get("approved") == state["action"] and all(step.approval_id != terms["grant"] for step in steps)
+    return terms | {"approval": terms["approval"] if holds else ""}
 
 
 def _ask(action: Action, verdict: Verdict, now: Observation, state: AgentState, session: Session) -> AgentState:
@@ -75,7 +89,7 @@ def _ask(action: Action, verdict: Verdict, now: Observation, state: AgentState, 
     _make_way(session)
     if not session.options.unattended:
         core.mark(action, now, waiting=True)
-    hit, window = target(action, now), None if isinstance(action, actions.CallTool) else target_window(action, now)
+    hit, window = target(action, now), target_window(action, now)
     terms = Terms(basis=core.observer.store(now), whole=not first and state["dropped"] < RESTLESS, approval="asked")
     terms |= {"why": verdict.why, "app": window.app if window else ""}
     asked = [*first, Planned(action=finding.unnumbered(action).model_dump(mode="json"), terms=terms)]

@@ -1,6 +1,5 @@
 """What is done around every node: find the session, turn faults into pauses, keep the run's record current."""
 
-import hashlib
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -11,6 +10,7 @@ from langgraph.runtime import Runtime
 
 from gui_graph import events
 from gui_graph.errors import ArchiveError, DesktopError, ModelUnavailable, UsageError
+from gui_graph.graph import parents
 from gui_graph.graph.pause import RESTORED, request
 from gui_graph.graph.session import SESSION, Session
 from gui_graph.graph.state import AgentState, ended, paused
@@ -31,10 +31,11 @@ def node(work: Work) -> Callable[..., AgentState]:
                 return {}
             # A retry of the parent's node adds a counter to the namespace, and is still the same caller.
             caller = [part for part in info.checkpoint_ns.split("|")[:-1] if not part.isdigit()]
-            session.driver = hashlib.sha256(repr((info.thread_id, caller)).encode()).hexdigest()[:16]
-            session.task_id, session.write, session.nested = info.task_id, runtime.stream_writer, bool(caller)
+            session.caller = repr((info.thread_id, caller)) if caller else ""
+            session.task_id, session.write = info.task_id, runtime.stream_writer
+            session.answered = session.answered or (bool(caller) and parents.has_answer(config))
             if name == "start":
-                return _recorded(state, work(state, session), session)
+                return _recorded(state, work(state, session), session, config)
             if session.open(state["run_id"]).record.driver != state["driver"]:
                 return {"driver": ""}
             began = time.monotonic()
@@ -44,7 +45,7 @@ def node(work: Work) -> Callable[..., AgentState]:
                 update.setdefault("head", session.task_id)
             spent = update.get("spent", state["spent"])
             update["spent"] = spent | {"seconds": spent["seconds"] + time.monotonic() - began}
-            return _recorded(state, update, session)
+            return _recorded(state, update, session, config)
 
     return run
 
@@ -62,7 +63,7 @@ def _guarded(work: Work, state: AgentState, session: Session) -> AgentState:
         return paused("archive_error", str(error))
 
 
-def _recorded(state: AgentState, update: AgentState, session: Session) -> AgentState:
+def _recorded(state: AgentState, update: AgentState, session: Session, config: RunnableConfig) -> AgentState:
     reason = update.get("reason")
     if update.get("status") == "paused" and reason and session.options.unattended and reason["code"] != "stopped":
         update |= ended("failed", reason["code"], f"{reason['message']} Nobody attends this run, so it ends here.")
@@ -71,6 +72,8 @@ def _recorded(state: AgentState, update: AgentState, session: Session) -> AgentS
     if (now["status"], now["reason"], steps) == (record.status, record.reason, record.steps) and "status" not in update:
         return update
     pending = request(now) if now["status"] == "paused" else None
+    if pending and session.answered:
+        parents.forget_answer(config)
     asking = now["reason"] and now["reason"]["code"] in ("approval", "question")
     with suppress(*[ArchiveError] * (pending is not None)):  # A full disk must not keep the run from pausing.
         session.save(

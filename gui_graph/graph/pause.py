@@ -24,7 +24,7 @@ def pause(state: AgentState, session: Session) -> AgentState:
     asking, answer = request(state), None
     while answer is None:
         try:
-            answer = read_answer(interrupt(asking), asking)
+            answer = read_answer(session.setup.secrets.redact(interrupt(asking)), asking)
         except UsageError as error:  # LangGraph keeps every answer, so raising would spoil all later ones.
             asking = asking | {"error": str(error)}
     code = asking["reason"]["code"]
@@ -34,7 +34,7 @@ def pause(state: AgentState, session: Session) -> AgentState:
     if answer.allow_app and asking["app"]:
         session.run.save(allowed_apps=[*session.run.record.allowed_apps, asking["app"]])
     if code == "approval" and answer.type in ("approve", "edit"):
-        return update | _approved(state["plan"], answer) | _said(answer, state["head"], session)
+        return update | _approved(state["plan"], answer, session.task_id) | _said(answer, state["head"], session)
     update |= think_again("The run was paused, and the screen may have changed meanwhile.") | {"dropped": 0}
     if code in ("approval", "question"):
         return update | _answered(state, answer, session)
@@ -69,17 +69,16 @@ def _asked(plan: list[Planned]) -> list[Planned]:
     return [it for it in plan if it["terms"]["approval"] == "asked"]
 
 
-def _approved(plan: list[Planned], answer: Answer) -> AgentState:
+def _approved(plan: list[Planned], answer: Answer, grant: str) -> AgentState:
     asked = _asked(plan)
-    granted = [it | {"terms": it["terms"] | {"approval": "approved", "approver": answer.by}} for it in asked]
-    if answer.action is None:
-        first, *rest = granted + plan[len(asked) :]
-    else:  # What the model planned after it followed from the action as it was.
-        edited = Planned(
-            action=answer.action.model_dump(mode="json"), terms=granted[-1]["terms"] | {"approval": "edited"}
-        )
-        first, *rest = [*granted[:-1], edited]
-    return {"action": first["action"], "terms": first["terms"], "plan": rest}
+    words, rest = ["approved"] * len(asked), plan[len(asked) :]
+    if answer.action is not None:  # What the model planned after it followed from the action as it was.
+        asked[-1], words[-1], rest = asked[-1] | {"action": answer.action.model_dump(mode="json")}, "edited", []
+    granted: list[Planned] = []
+    for place, (it, word) in enumerate(zip(asked, words, strict=True)):
+        terms = it["terms"] | {"approval": word, "approver": answer.by, "grant": f"{grant}/{place}"}
+        granted.append(Planned(action=it["action"], terms=terms | {"approved": it["action"]}))
+    return {"action": granted[0]["action"], "terms": granted[0]["terms"], "plan": granted[1:] + rest}
 
 
 def _answered(state: AgentState, answer: Answer, session: Session) -> AgentState:

@@ -4,9 +4,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from gui_graph import events
-from gui_graph.actions import load_action
+from gui_graph.actions import Hotkey, load_action
 from gui_graph.archive.runs import Origin
-from gui_graph.control import finding
+from gui_graph.control import finding, freshness
+from gui_graph.control.targets import KEYS
 from gui_graph.errors import ArchiveError
 from gui_graph.graph.session import Session
 from gui_graph.graph.state import AgentState, Planned, Terms, think_again
@@ -15,18 +16,30 @@ from gui_graph.perception.change import real_changes
 
 
 def screenshot(state: AgentState, session: Session) -> AgentState:
+    resumed = not session.looking
     observer, number = session.core.observer, session.run.journal.count(state["head"]) + 1
     observation, session.settled = session.settled or observer.observe(), None
     path = str(observation.path)
     update: AgentState = {"observation": observer.store(observation), "screenshot_path": path, "step": number}
     if session.news:
         update |= think_again(state["notice"])
+    elif resumed and state["plan"] and (changed := _changed_since(state["head"], session)):
+        update |= think_again(f"The rest of your batch did not run, because {changed} while the run was paused.")
     origin = session.run.record.origin
     if origin and origin.step == number and not state["observation"]:
         update |= _branch(origin, observation, session)
     update["head"] = session.tell(state["head"])
     session.emit(events.StepStarted, number, path)
     return update
+
+
+def _changed_since(head: str, session: Session) -> str:
+    observer = session.core.observer
+    try:
+        then = observer.load(session.run.journal.steps(head)[-1].after)
+    except (ArchiveError, IndexError):
+        return "its picture was lost"
+    return freshness.staleness(observer, Hotkey(keys=["enter"]), then, then, whole=True)  # Content and focus alike.
 
 
 def _branch(origin: Origin, live: Observation, session: Session) -> AgentState:
@@ -46,6 +59,10 @@ def _branch(origin: Origin, live: Observation, session: Session) -> AgentState:
     action, basis = load_action(origin.action), live
     if then is not None:
         action = finding.unnumbered(finding.aim(action, then))
+        was, focus = then.elements.focus, live.elements.focus
+        if differs and isinstance(action, KEYS) and (was is None or str(was) != str(focus)):
+            session.news.append(f"The user chose {action} for this step. It was not done, as the focus is elsewhere.")
+            return {}
         # On another desktop, or after a restart, the same app's window has another id.
         if not (then.window and live.window and then.window.app == live.window.app):
             basis = then

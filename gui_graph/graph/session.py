@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
+from functools import partial
 from threading import Event, RLock
 from typing import Any
 
@@ -11,8 +12,9 @@ from gui_graph.archive.runs import INTERRUPTED, Record, Run
 from gui_graph.archive.steps import Note
 from gui_graph.control.core import Core
 from gui_graph.errors import ArchiveError
-from gui_graph.graph.desktops import desktop_for
+from gui_graph.graph.desktops import desktop_for, end_desktop
 from gui_graph.graph.setup import Setup
+from gui_graph.graph.tools import call_tool
 from gui_graph.observation import Observation
 from gui_graph.options import Approval
 
@@ -36,8 +38,12 @@ class Session:
         """The input was made for this call, and is not a parent's own state."""
         self.busy = RLock()
         """Held while a node is at work, so that nothing is closed under it."""
-        self.closed = self.nested = False
-        self.task_id = self.driver = ""
+        self.closed = False
+        self.answered = False
+        """A parent has brought an answer that names no interrupt."""
+        self.task_id = ""
+        self.caller = ""
+        """The parent's thread and node, if there is a parent."""
         self.write: Callable[[Any], None] = lambda event: None
         self.settled: Observation | None = None
         """What `verify` has just seen, which spares `screenshot` a second look."""
@@ -53,8 +59,9 @@ class Session:
             self._run, self._core = self._stack.enter_context(self.setup.archive.drive(run_id, new)), None
             self._stack.callback(self._leave)
             if not self._run.ended:
-                self._run.check_secrets(self.setup.secrets.ties())
-                self._run.save(**self.setup.remembered())
+                self.setup.check_fit(self._run)
+                self.options = self.setup.options_for(self._run.record)
+                self._run.save(**self.setup.remembered(self.options))
             self.emit(events.RunStarted, self._run.instruction)
         return self._run
 
@@ -75,7 +82,8 @@ class Session:
             desktop = self._stack.enter_context(desktop_for(run, setup.desktop, setup.archive))
             core = Core(
                 desktop, run, self.stop, setup.recollection(desktop),
-                options=self.options, secrets=setup.secrets, hooks=setup.hooks, tools=setup.tools,
+                options=self.options, secrets=setup.secrets, hooks=setup.hooks,
+                call_tool=partial(call_tool, setup.tools, self.stop),
             )  # fmt: skip
             self._stack.enter_context(core.driving())
             self._core = core
@@ -110,6 +118,8 @@ class Session:
             self._stack.close()
 
     def _leave(self) -> None:
+        if self.run.ended and self._core is None:  # It was cancelled while paused.
+            end_desktop(self.run, self.setup.archive)
         if self._core and not self.run.record.waiting and not self.run.ended:
             self._core.unmark()
         if self.run.status == "running":  # A breakpoint, a drain, a cancelled task or an exception.

@@ -10,7 +10,7 @@ from langchain_core.language_models import BaseChatModel
 from langchain_core.tools import BaseTool, tool
 
 from gui_graph.archive.archive import Archive
-from gui_graph.archive.runs import Record
+from gui_graph.archive.runs import Record, Run
 from gui_graph.control.hooks import AnyHook, Hook
 from gui_graph.control.observer import Recollection
 from gui_graph.control.secrets import GivenSecrets, Secrets
@@ -22,6 +22,7 @@ from gui_graph.models.decider import Decider
 from gui_graph.options import Options
 
 Model = str | BaseChatModel | Decider
+RESTRICTIONS = ("read_only", "allow_apps", "deny_apps", "risky_words", "exclude_windows")
 
 
 class Setup:
@@ -33,7 +34,7 @@ class Setup:
         *,
         desktop: Desktop | Callable[[], Desktop] | None = None,
         tools: Sequence[BaseTool | Callable[..., Any]] = (),
-        hooks: Sequence[AnyHook] = (),
+        hooks: Sequence[AnyHook] | None = None,
         secrets: GivenSecrets | None = None,
         success: Callable[..., object] | None = None,
         judge: Model | None = None,
@@ -41,12 +42,14 @@ class Setup:
         archive: str | os.PathLike[str] | Archive | None = None,
         **options: Any,
     ) -> None:
-        if not isinstance(hooks, Sequence) or not all(isinstance(hook, Hook) or callable(hook) for hook in hooks):
+        if not isinstance(hooks, Sequence | None) or not all(
+            isinstance(it, Hook) or callable(it) for it in hooks or ()
+        ):
             raise UsageError("hooks= takes a list of Hook objects or functions.")
         if success is not None and not callable(success):
             raise UsageError("success= takes a function.")
-        self.options = Options.check(**options)
-        self.model, self.desktop, self.hooks, self.success = model, desktop, hooks, success
+        self.options, self._given = Options.check(**options), options
+        self.model, self.desktop, self.hooks, self.success = model, desktop, hooks or (), success
         self.tools = [it if isinstance(it, BaseTool) else tool(it) for it in tools]
         self.response_format = None if response_format is None else ResponseFormat(response_format)
         self.archive, self.secrets = Archive(archive), Secrets(secrets)
@@ -69,11 +72,23 @@ class Setup:
         return f"{instruction}\n\nSecrets that you can type: {names}" if names else instruction
 
     def new_record(self, run_id: str, instruction: str, **fields: Any) -> Record:
-        return Record(run_id, instruction, own_screen=self.desktop is None, **self.remembered(), **fields)
+        return Record(run_id, instruction, own_screen=self.desktop is None, **self.remembered(self.options), **fields)
 
-    def remembered(self) -> dict[str, Any]:
+    def check_fit(self, run: Run) -> None:
+        """A run does not go on without the checks and secrets that it began with."""
+        run.check_secrets(self.secrets.ties())
+        if missing := [name for name in run.record.needs if name != "tools" and self._needs.get(name) is None]:
+            raise UsageError(f"Run {run.id} was given {missing[0]}=. Give that again to go on with it.")
+
+    def options_for(self, record: Record) -> Options:
+        """Our options, with each restriction of the run's that we were not told to change."""
+        kept = {name: record.options[name] for name in RESTRICTIONS if record.options.get(name)}
+        kept |= {"approval": "always"} if record.options.get("approval") == "always" else {}
+        return Options.check(**(kept | self._given))
+
+    def remembered(self, chosen: Options) -> dict[str, Any]:
         """The fields of a run's record that let `gui-graph resume` do without flags."""
-        options = asdict(self.options)
+        options = asdict(chosen)
         if isinstance(self.model, str) and (url := self.options.base_url):
             parts = urlsplit(url)  # A key can ride in the address.
             options["base_url"] = parts._replace(netloc=parts.netloc.rpartition("@")[2], query="").geturl()

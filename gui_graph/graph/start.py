@@ -1,6 +1,7 @@
 """Check the input, and reset what an earlier task on this thread left."""
 
 import hashlib
+import uuid
 from itertools import count
 
 from gui_graph.actions import MAX_TEXT
@@ -22,7 +23,7 @@ def start(state: AgentState, session: Session) -> AgentState:
         "run_id": run_id, "status": "running", "reason": None, "finished": False,
         "answer": None, "structured_response": None, "step": len(steps), "screenshot_path": None,
         "thought": "", "action": None, "terms": None, "plan": [], "taken": False,
-        "driver": session.driver, "head": run.journal.tip, "observation": "", "memory": last and last.memory,
+        "driver": uuid.uuid4().hex, "head": run.journal.tip, "observation": "", "memory": last and last.memory,
         "notice": "", "unusable": 0, "dropped": 0, "spent": Spent(steps=0, tokens=0, seconds=0.0),
     }  # fmt: skip
     if run.ended:
@@ -32,7 +33,7 @@ def start(state: AgentState, session: Session) -> AgentState:
             fresh |= {"thought": last.thought, "action": last.action.model_dump(mode="json")}
             fresh["screenshot_path"] = str(last.picture)
         return fresh
-    run.save(driver=session.driver)
+    run.save(driver=fresh["driver"])
     return fresh | (record.waiting or {})  # type: ignore[return-value]
 
 
@@ -51,11 +52,11 @@ def _run_id(state: AgentState, session: Session) -> tuple[str, bool]:
     archive, given = session.setup.archive, state.get("run_id")
     if given:
         # A parent that shares the key hands back the id that we made up for its last task.
-        shared = session.nested and not session.mapped and state.get("driver") != "" and given in archive
+        shared = session.caller and not session.mapped and state.get("driver") != "" and given in archive
         old = archive.run(given) if shared else None
         if old is None or old.record.named or (not old.ended and old.instruction == state["instruction"]):
             return given, True
     # A parent's node gets the same id each time that it is tried, so that its retry carries the run on.
-    seed = (session.driver if session.nested else session.task_id, state["instruction"])
+    seed = (session.caller or session.task_id, state["instruction"])
     candidates = (hashlib.sha256(repr((seed, n)).encode()).hexdigest()[:16] for n in count())
     return next(it for it in candidates if it not in archive or not archive.run(it).ended), False

@@ -40,6 +40,9 @@ class Terms(TypedDict):
     approval: str
     """Empty, then `asked`, and then `approved` or `edited`."""
     approver: NotRequired[str]
+    grant: NotRequired[str]
+    """The approval's id. It holds once, and only for `approved`."""
+    approved: NotRequired[dict[str, Any]]
     why: NotRequired[str]
     """Why the policy asked."""
     app: NotRequired[str]
@@ -62,7 +65,7 @@ class AgentState(AgentOutput, total=False):
     """The public keys, and the private ones below."""
 
     driver: str
-    """Names this thread to the run's record. Emptied when another thread has driven the run since."""
+    """A token that the run's record holds too. Emptied when something else has driven the run since."""
     head: str
     """The journal's last step or note on this branch."""
     observation: str

@@ -19,10 +19,10 @@ from gui_graph.perception.watch import same_window
 
 def verify(state: AgentState, session: Session) -> AgentState:
     journal = session.run.journal
-    step = journal.step(state["head"])
+    step, resumed = journal.step(state["head"]), not session.looking
     update: AgentState = {"taken": False, "spent": state["spent"] | {"steps": state["spent"]["steps"] + 1}}
     if isinstance(step.action, freshness.VERDICTS) and step.approval != "blocked":
-        update |= _conclude(step, state, session)
+        update |= _conclude(step, state, session, resumed)
     elif not step.after:
         step, session.settled = session.core.verify(step)
     step = journal.step(step.id)
@@ -34,7 +34,7 @@ def verify(state: AgentState, session: Session) -> AgentState:
             return update | ended("failed", "stuck", "The model kept repeating itself with no effect on the screen.")
         session.emit(events.Notice, "The model is repeating itself, and has been warned.")
         return update | {"plan": [], "notice": loops.WARNING}
-    if state["plan"] and (surprise := _surprise(step, state, session)):
+    if state["plan"] and (surprise := "the run was interrupted" if resumed else _surprise(step, state, session)):
         left = ", ".join(it["action"]["description"] or it["action"]["type"] for it in state["plan"])
         notice = f"Your batch stopped after step {step.number}, because {surprise}. These did not run: {left}."
         return update | {"plan": [], "notice": notice}
@@ -52,10 +52,11 @@ def _surprise(step: Step, state: AgentState, session: Session) -> str:
     return "" if same_window(before.window, after.window) else "another window is in front"
 
 
-def _conclude(step: Step, state: AgentState, session: Session) -> AgentState:
+def _conclude(step: Step, state: AgentState, session: Session, resumed: bool) -> AgentState:
     core, action, update = session.core, step.action, AgentState()
     try:
         seen = core.observer.load(step.before)
+        core.observer.capture(seen)
     except ArchiveError:
         core.verify(step)
         return update
@@ -65,7 +66,8 @@ def _conclude(step: Step, state: AgentState, session: Session) -> AgentState:
     else:
         assert isinstance(action, actions.Finished)
         claim: AgentState = {"answer": action.answer, "structured_response": None}
-        objection = _objection(action, claim, seen, state, session)
+        objection = freshness.content_change(core.observer, seen, patient=True) if resumed else ""
+        objection = objection or _objection(action, claim, seen, state, session)
         outcome = (
             Outcome("refused", session.setup.secrets.redact(f"not accepted: {objection}"))
             if objection

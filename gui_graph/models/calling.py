@@ -1,14 +1,13 @@
 """One model call, with a timeout and back-off, whatever the client."""
 
-import contextvars
 import os
 import random
 import re
 import time
 from collections.abc import Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import wait
 from email.utils import parsedate_to_datetime
-from threading import Event, Thread
+from threading import Event
 
 from langchain_core import exceptions
 from langchain_core.messages import AIMessage, BaseMessage
@@ -16,6 +15,7 @@ from pydantic import SecretStr
 
 from gui_graph.errors import ModelUnavailable
 from gui_graph.models.dialects import Model
+from gui_graph.models.jobs import in_background
 from gui_graph.options import Options
 
 FIRST_DELAY = 0.5
@@ -63,15 +63,7 @@ def without_keys(text: str, model: object = None) -> str:
 
 def _invoke(model: Model, messages: list[BaseMessage], seconds: float, abandoned: Event) -> AIMessage:
     # A client's own timeout, if it has one, is for each read, so a reply that trickles in would never meet it.
-    reply: Future[AIMessage] = Future()
-
-    def work() -> None:
-        try:
-            reply.set_result(model.invoke(messages))
-        except BaseException as error:
-            reply.set_exception(error)
-
-    Thread(target=contextvars.copy_context().run, args=(work,), name="gui-graph-model", daemon=True).start()
+    reply = in_background(lambda: model.invoke(messages))
     deadline = time.monotonic() + seconds
     while not wait([reply], timeout=min(0.05, seconds)).done:
         if abandoned.is_set() or time.monotonic() > deadline:

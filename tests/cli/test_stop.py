@@ -1,9 +1,11 @@
 """`stop`, `undo` and `--secret`, across processes."""
 
+import re
+
 from gui_graph import Archive, Finished, Type
 from gui_graph.testing import ScriptedServer
 from tests.cli.command import by_step, cli, finish, served_by, start
-from tests.stage import until
+from tests.stage import stored, until
 
 FIELD = "<textarea id=f></textarea><script>$('f').focus()</script>"
 
@@ -30,6 +32,6 @@ def test_a_secret_comes_from_the_environment_again_on_resume_and_is_never_shown(
         said += [cli("resume", "pin", "--approve", env=env), cli("show", "pin"), cli("audit")]
         said += [cli("run", "Type", "--secret", "PIN=Walrus-7291", *served_by(server), code=2, env=env)]
     assert stage.js("$('f').value") == "Walrus-7291" and Archive().run("pin").record.secrets["PIN"]["app"] == "chromium"
-    stored = b"".join(file.read_bytes() for file in gui_graph_home.rglob("*") if file.is_file())
-    assert "Walrus" not in "".join(it.out + it.err for it in said) + str([it.body for it in server.requests])
-    assert b"Walrus" not in stored
+    shown = [it.out + it.err for it in said] + [str(it.body) for it in server.requests]
+    assert re.findall(r".{0,200}Walrus.{0,80}", "\n".join(text for text in shown if "Walrus" in text)) == []
+    assert b"Walrus" not in stored(gui_graph_home)

@@ -99,3 +99,32 @@ def test_the_plain_graph_speaks_langchains_format_and_asks_again_after_nonsense(
     assert "must be one of" in again["error"] and stage.log == []
     assert graph.invoke(Command(resume=answer), THREAD)["status"] == "succeeded"
     until(lambda: stage.log == ["A"])
+
+
+@pytest.mark.parametrize("changed", [False, True])
+def test_a_replay_inherits_no_approval(stage, scripted, changed):
+    stage.show("<button id=a onclick=log(1)>A</button><button id=b onclick=log(2)>B</button>")
+    graph = scripted([click("A"), Finished()], approval="always")[0].graph
+    graph.invoke({"instruction": "Press A"}, THREAD)
+    graph.invoke(Command(resume="approve"), THREAD, interrupt_before=["execute"] if changed else None)
+    approved = next(
+        it
+        for it in graph.get_state_history(THREAD)
+        if (it.values.get("terms") or {}).get("grant") and it.next == ("execute",)
+    )
+    config = (
+        graph.update_state(approved.config, {"action": {"type": "click", **stage.centre("b")}})
+        if changed
+        else approved.config
+    )
+    stage.js("document.activeElement.blur()")
+    assert "__interrupt__" in graph.invoke(None, config) and stage.log == ([] if changed else [1])
+
+
+def test_an_approved_key_goes_only_to_the_field_that_was_shown(stage, scripted):
+    stage.show("<style>*{outline:0}</style><input id=one><input id=two><script>$('one').focus()</script>")
+    agent, _ = scripted([KeyDown(key="shift"), Hotkey(keys=["x"]), Finished()], approval="always")
+    run = agent.resume(agent.run("Type X"), "approve")
+    stage.js("$('two').focus()")
+    agent.resume(run, "approve")
+    assert stage.js("$('two').value") == ""

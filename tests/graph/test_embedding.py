@@ -8,12 +8,23 @@ from typing import Annotated, TypedDict
 import pytest
 from deepagents import create_deep_agent
 from langchain.agents import create_agent
+from langchain.tools import ToolRuntime
 from langchain_core.messages import AIMessage
 from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.graph import START, StateGraph
+from langgraph.store.memory import InMemoryStore
 from langgraph.types import Command, RetryPolicy
 
-from gui_graph import AskUser, CallTool, Finished, GiveUp, Hook, create_gui_agent, create_gui_builder
+from gui_graph import (
+    AskUser,
+    CallTool,
+    Finished,
+    GiveUp,
+    Hook,
+    create_gui_agent,
+    create_gui_builder,
+    sqlite_checkpointer,
+)
 from gui_graph.testing import ScriptedModel
 from tests.stage import click
 
@@ -124,3 +135,41 @@ def test_a_users_own_node_runs_in_the_builder(stage):
     builder.add_node("audit", lambda state: seen.append(state["action"]["type"])).add_edge("execute", "audit")
     assert builder.compile(InMemorySaver()).invoke({"instruction": "Press A"}, THREAD)["status"] == "succeeded"
     assert seen == ["click", "finished"]
+
+
+@pytest.mark.parametrize("saver", [InMemorySaver, sqlite_checkpointer])
+def test_a_parents_answer_approves_one_action_only(stage, saver):
+    parent = parent_of(gui(stage, [click("A"), click("B"), Finished()], approval="always"), saver())
+    parent.invoke({"instruction": "Press both"}, THREAD, durability="sync")
+    for input in (APPROVE, None, None):
+        assert "__interrupt__" in parent.invoke(input, THREAD, durability="sync") and stage.log == ["A"]
+    assert parent.invoke(APPROVE, THREAD, durability="sync")["status"] == "succeeded" and stage.log == ["A", "B"]
+
+
+def test_a_parents_late_answer_does_not_approve_what_the_run_has_moved_on_to(stage, scripted):
+    agent, _ = scripted([click("A"), click("B"), Finished()], approval="always")
+    parent = parent_of(agent.graph, InMemorySaver())
+    parent.invoke({"instruction": "Press both", "run_id": "both"}, THREAD)
+    agent.resume("both", "approve")
+    assert '"B"' in parent.invoke(APPROVE, THREAD)["__interrupt__"][0].value["reason"]["message"]
+    assert stage.log == ["A"]
+
+
+def test_a_secret_in_a_parents_answer_reaches_no_model(stage):
+    model = ScriptedModel([AskUser(), Finished()])
+    parent = parent_of(create_gui_agent(model, desktop=stage.desktop, secrets={"PIN": "7291"}), InMemorySaver())
+    parent.invoke({"instruction": "Ask"}, THREAD)
+    parent.invoke(Command(resume="It is 7291"), THREAD)
+    assert "It is {{PIN}}" in model.requests[-1].text
+
+
+def test_a_tool_gets_its_runtime_and_the_store(stage):
+    def keep(note: str, runtime: ToolRuntime) -> str:
+        """Keep a note."""
+        runtime.store.put(("notes",), "last", {"note": note})
+        return "kept"
+
+    store = InMemoryStore()
+    graph = gui(stage, [CallTool(name="keep", args={"note": "hi"}), Finished()], tools=[keep], store=store)
+    graph.invoke({"instruction": "Keep"})
+    assert store.get(("notes",), "last").value == {"note": "hi"}

@@ -120,7 +120,9 @@ def test_a_batch_stops_where_a_later_target_has_moved(stage, scripted, elements)
 def test_a_batch_tells_twin_buttons_apart(stage, scripted):
     row = "<div id=r{0}><button id=x{0} onclick='log({0}); parentNode.remove()'>Remove</button></div>"
     stage.show("".join(map(row.format, range(4))))
-    scripted([[Click(**stage.centre("x0")), Click(**stage.centre("x1"))], GiveUp()], approval="never")[0].run("Remove two")
+    scripted([[Click(**stage.centre("x0")), Click(**stage.centre("x1"))], GiveUp()], approval="never")[0].run(
+        "Remove two"
+    )
     assert stage.log == [0]
 
 

@@ -7,6 +7,7 @@ import sys
 import threading
 
 import pytest
+from langgraph.checkpoint.memory import InMemorySaver
 from langgraph.types import Command
 
 from gui_graph import (
@@ -227,3 +228,47 @@ def test_a_run_that_was_given_a_desktop_never_moves_to_the_users_screen_by_defau
     with pytest.raises(UsageError, match="not started on your screen"):
         GUIAgent(ScriptedModel([click("A")]), approval="never").resume(run.id)
     assert stage.log == []
+
+
+def test_a_thread_of_the_same_name_on_another_checkpointer_catches_up(stage, scripted):
+    agent, model = scripted([click("A"), Finished()], approval="always")
+    graph = create_gui_agent(model, desktop=stage.desktop, approval="always", checkpointer=InMemorySaver())
+    graph.invoke({"instruction": "Press A", "run_id": "one"}, THREAD)
+    agent.resume("one", "approve")
+    assert graph.invoke(Command(resume="approve"), THREAD)["status"] == "succeeded" and len(model.requests) == 2
+
+
+@pytest.mark.parametrize("node", ["execute", "verify", "screenshot", "decide"])
+def test_a_batch_does_not_go_on_in_a_page_that_came_during_a_pause(stage, scripted, node):
+    stage.show("<input id=f aria-label=User>")
+    agent, _ = scripted([[Click(**stage.centre("f")), Type(text="private")], Finished(), Finished()])
+    config, task = {"configurable": {"thread_id": "batch"}}, {"instruction": "Type", "run_id": "batch"}
+    agent.graph.invoke(task, config, interrupt_after=[node])
+    if node in ("screenshot", "decide"):  # Their second turn is the one in mid-batch.
+        agent.graph.invoke(None, config, interrupt_after=[node])
+    stage.show("<h1>Public chat</h1><textarea id=g></textarea><script>$('g').focus()</script>")
+    assert agent.resume("batch").status == "succeeded" and stage.js("$('g').value") == ""
+
+
+def test_a_claim_is_checked_against_the_screen_again_after_a_pause(stage, scripted):
+    agent, _ = scripted([Finished(answer="Saved"), Finished(answer="It failed")])
+    config = {"configurable": {"thread_id": "claim"}}
+    agent.graph.invoke({"instruction": "Save", "run_id": "claim"}, config, interrupt_before=["verify"])
+    stage.show("<h1>Error: the save failed</h1>")
+    assert agent.resume("claim").answer == "It failed"
+
+
+def test_another_agent_keeps_the_runs_safeguards(stage, scripted):
+    run = scripted([], read_only=True, success=lambda: True)[0].start("Look")
+    with pytest.raises(UsageError, match="success="):
+        scripted([])[0].resume(run)
+    assert scripted([click("A"), Finished()], success=lambda: True)[0].resume(run).record.options["read_only"]
+    assert stage.log == []
+
+
+def test_cancelling_a_paused_run_ends_its_desktop():
+    agent = GUIAgent(ScriptedModel([Type(text="a")]), desktop=lambda: VirtualDesktop(size=(400, 300)), max_steps=1)
+    run = agent.resume(agent.run("Write"), "reject")
+    assert run.reason["code"] == "cancelled"
+    with pytest.raises(DesktopError):
+        VirtualDesktop.attach(run.record.desktop.handle)

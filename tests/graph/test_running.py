@@ -260,3 +260,10 @@ def test_events_come_at_four_levels(scripted):
     kinds = [kind for kind, _ in itertools.groupby(event.type for event in events) if kind != "Notice"]
     assert kinds == ["RunStarted", *call, *step, "StepStarted", *step, *call, *step, "RunEnded"]
     assert 0.5 in [event.done for event in events if event.type == "ActionProgress"]
+
+
+def test_clicking_about_to_no_effect_ends_within_ten_calls(scripted):
+    places = itertools.cycle(range(400, 900, 100))
+    agent, model = scripted(lambda request: Click(x=next(places), y=600))
+    assert code(agent.run("Go round")) == ("failed", "stuck") and len(model.requests) <= 10
+    assert "Warning" in model.requests[-1].text

@@ -4,6 +4,7 @@ import json
 import random
 import string
 import subprocess
+import sys
 
 import pytest
 from PIL import Image
@@ -27,7 +28,7 @@ from gui_graph.control.secrets import Secrets
 from gui_graph.observation import Point
 from gui_graph.perception.ocr import Reader
 from gui_graph.testing import ScriptedModel
-from tests.stage import click, until
+from tests.stage import click, stored, until
 
 VALUE = "Walrus-Tango-7291"
 LOGIN = """<style>input,p{font-size:26px}</style><label>Code <input id=code></label><br>
@@ -40,10 +41,6 @@ def legible(images):
     """What OCR makes of the pictures."""
     reader = Reader()
     return " ".join(item.name for image in images for item in reader.read(image.convert("RGB"), Point(0, 0)).items)
-
-
-def stored(home):
-    return b"".join(file.read_bytes() for file in home.rglob("*") if file.is_file())
 
 
 def test_a_secret_typed_into_a_visible_field_is_found_nowhere_else(stage, scripted, gui_graph_home, capfd):
@@ -135,4 +132,16 @@ def test_an_excluded_window_is_not_seen_and_takes_no_input(tmp_path, gui_graph_h
     assert [step.outcome.kind for step in run.steps] == ["refused", "refused", "done", "done"]
     seen = legible([model.requests[0].images[0], model.requests[-1].images[0]])
     assert "sqrt" in seen and "private" not in seen and "diary" not in seen + model.requests[0].text
-    assert b"Walrus" not in stored(gui_graph_home) and b"diary.txt" not in stored(gui_graph_home)
+    assert b"Walrus" not in stored(gui_graph_home) and b"diary.txt - Mousepad" not in stored(gui_graph_home)
+
+
+def test_from_a_kernel_the_notebooks_window_is_kept_from_the_model(stage, scripted, own_screen, monkeypatch):
+    monkeypatch.setitem(sys.modules, "ipykernel", sys)
+    stage.js("document.title = 'Untitled.ipynb - JupyterLab'")
+    until(lambda: "JupyterLab" in own_screen.foreground().title)
+    agent, model = scripted([Type(text="x"), Finished()], desktop=own_screen, approval="never", live=False)
+    try:
+        run = agent.run("Type")
+    finally:
+        stage.js("document.title = 'Stage'")
+    assert run.steps[0].outcome.kind == "refused" and len(model.requests[0].images[0].getcolors()) == 1

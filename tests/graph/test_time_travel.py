@@ -1,6 +1,6 @@
 import pytest
 
-from gui_graph import Click, Finished, GUIAgent, UsageError, create_gui_agent, sqlite_checkpointer
+from gui_graph import Click, Finished, GUIAgent, Type, UsageError, create_gui_agent, sqlite_checkpointer
 from gui_graph.graph.removal import remove_run
 from gui_graph.testing import ScriptedModel
 from tests.stage import click
@@ -91,3 +91,12 @@ def test_replay_from_a_checkpoint_acts_again_and_remembers_only_its_own_past(sta
     assert agent.graph.invoke(None, first.config)["answer"] == "replayed" and stage.log == ["A", "B", "A"]
     assert 'button "B"' not in model.requests[-1].text.rpartition("<screen>")[0]
     assert len(agent.archive.run(run_id).steps) == 2
+
+
+def test_the_users_keys_are_held_to_the_focus_that_they_were_meant_for(stage, scripted):
+    stage.show("<input id=f aria-label=User><script>$('f').focus()</script>")
+    agent, _ = scripted([Type(text="a"), Finished(), Finished()])
+    run = agent.run("Type")
+    stage.show("<h1>Public chat</h1><textarea id=g aria-label=Chat></textarea><script>$('g').focus()</script>")
+    agent.fork(run, step=1, action=Type(text="private"))
+    assert stage.js("$('g').value") == ""

@@ -33,6 +33,10 @@ _CHROMIUM_FLAGS = (
     "--disable-search-engine-choice-screen", "--disable-background-networking", "--disable-component-update",
     "--disable-sync", "--disable-breakpad", "--disable-features=Translate,OptimizationHints,NetworkTimeServiceQuerying",
 )  # fmt: skip
+_CHROMIUM_PROFILES = ("chromium", "google-chrome", "BraveSoftware/Brave-Browser", "microsoft-edge")
+_CHROMIUM_WITHOUT_OFFERS = """{"credentials_enable_service": false,
+"autofill": {"profile_enabled": false, "credit_card_enabled": false}}"""
+"""An offer to save a password or an address covers the page, and shows what was typed."""
 _LIBREOFFICE_WITHOUT_TIPS = """<oor:items xmlns:oor="http://openoffice.org/2001/registry">
 <item oor:path="/org.openoffice.Office.Common/Misc"><prop oor:name="ShowTipOfTheDay"><value>false</value></prop></item>
 </oor:items>"""
@@ -50,6 +54,9 @@ def environment(folder: Path, extra: Mapping[str, str]) -> dict[str, str]:
             Path(env[name], entry).symlink_to(real)
     (profile := Path(env["XDG_CONFIG_HOME"], "libreoffice/4/user")).mkdir(parents=True)
     (profile / "registrymodifications.xcu").write_text(_LIBREOFFICE_WITHOUT_TIPS)
+    for browser in _CHROMIUM_PROFILES:
+        (profile := Path(env["XDG_CONFIG_HOME"], browser, "Default")).mkdir(parents=True)
+        (profile / "Preferences").write_text(_CHROMIUM_WITHOUT_OFFERS)
     # The user's own fonts and applications stay readable.
     data = os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share"
     env["XDG_DATA_DIRS"] = f"{data}:{env.get('XDG_DATA_DIRS') or '/usr/local/share:/usr/share'}"
