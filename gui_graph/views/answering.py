@@ -21,7 +21,7 @@ def answering(run: Run, answer: Callable[..., None], complain: Callable[[str], N
         return [row(words, send, button("Decline", lambda: answer(decision="reject")))]
 
     words = ui.Text(placeholder="A message for the model (optional)", layout=wide())
-    written = ui.Textarea(str(action), rows=2, tooltip="One action, in screen pixels", layout=wide())
+    written = ui.Textarea(str(action), rows=2, placeholder="One action, in screen pixels", layout=wide())
 
     def decide(**decision: Any) -> Callable[[], None]:
         return lambda: answer(**decision, message=words.value.strip() or None)

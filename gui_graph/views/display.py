@@ -10,7 +10,7 @@ from gui_graph.agent import GUIAgent
 from gui_graph.archive.pictures import Pictures
 from gui_graph.archive.runs import Run
 from gui_graph.archive.steps import Step
-from gui_graph.desktop import Desktop
+from gui_graph.desktop import Desktop, X11Desktop
 from gui_graph.errors import ArchiveError, DesktopError
 from gui_graph.observation import Observation
 from gui_graph.perception.pictures import draw_marks, encode
@@ -42,7 +42,7 @@ def bundle(value: object) -> dict[str, Any]:
         case Pregel():
             graph = value.get_graph()
             return {"image/svg+xml": diagram(graph), "text/plain": f"A graph of {', '.join(graph.nodes)}"}
-        case Desktop():
+        case X11Desktop() | Desktop():  # Matching the protocol reads `id`, which would start a virtual desktop.
             return _desktop(value)
     return {"text/plain": repr(value)}
 

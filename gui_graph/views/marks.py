@@ -41,10 +41,12 @@ def svg_path(lines: list[Stroke]) -> str:
 
 def draw(image: Image.Image, lines: list[Stroke], scale: float = 1) -> None:
     """`scale` is the image's size over the original picture's."""
-    pen, width = ImageDraw.Draw(image), max(3, image.width // 400)
-    for colour, thickness in (("white", width + 4), (COLOUR, width)):
+    width, scale = max(3, image.width // 400), 2 * scale
+    for colour, thickness in (("white", width + 3), (COLOUR, width)) if lines else ():
+        mask = Image.new("L", (2 * image.width, 2 * image.height))  # Pillow does not smooth its lines.
         for line in lines:
-            pen.line([(point.real * scale, point.imag * scale) for point in line], colour, thickness, "curve")
+            ImageDraw.Draw(mask).line([(at.real * scale, at.imag * scale) for at in line], 255, 2 * thickness, "curve")
+        image.paste(colour, mask=mask.reduce(2))
 
 
 def _ring(centre: complex, radius: float) -> Stroke:
