@@ -1,4 +1,4 @@
-"""Time the X11 back end against real apps, and print the table in docs/desktops.md."""
+"""Times the X11 back end against real apps, in milliseconds."""
 
 import statistics
 import time

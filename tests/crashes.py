@@ -57,7 +57,7 @@ class Killer(BaseCallbackHandler):
             os.kill(os.getpid(), signal.SIGKILL)
 
     def on_chain_start(self, serialized, inputs, *, run_id, name=None, **_):
-        if self.moment == "random" and not self.names:
+        if self.moment == "random" and name == "decide" and name not in self.names.values():  # Past the start-up.
             threading.Timer(self.delay, self.at, ["random"]).start()
         self.names[run_id] = name
         self.at(f"before {name}")
@@ -115,7 +115,7 @@ def suffer(stage, trial, moments, rng):
     context.set_forkserver_preload([__name__, "langgraph.checkpoint.postgres"])
     counts = Counter()
     for moment in [*moments, None]:
-        process = context.Process(target=drive, args=(trial, moment, rng.uniform(0, 0.9)))
+        process = context.Process(target=drive, args=(trial, moment, rng.uniform(0, 0.7)))
         process.start()
         process.join(100)
         hung, code = process.is_alive(), process.exitcode

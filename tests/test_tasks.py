@@ -81,7 +81,13 @@ def test_fill_in_and_submit_a_form_in_chromium(work):
     with ThreadingHTTPServer(("127.0.0.1", 0), Site) as site:
         threading.Thread(target=site.serve_forever, args=(0.05,), daemon=True).start()
         try:
-            work("Sign Zoë up", f"chromium http://127.0.0.1:{site.server_port}/", "tools", script, "--approved-controls=Send")
+            work(
+                "Sign Zoë up",
+                f"chromium http://127.0.0.1:{site.server_port}/",
+                "tools",
+                script,
+                "--approved-controls=Send",
+            )
         finally:
             site.shutdown()
     assert received == [{"name": ["Zoë 李"], "email": ["zoe@example.org"], "terms": ["on"]}]

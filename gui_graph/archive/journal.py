@@ -89,6 +89,11 @@ class Journal:
     def steps(self, head: str | None = None) -> list[Step]:
         return [entry for entry in self.history(head) if isinstance(entry, Step)]
 
+    @property
+    def open_replies(self) -> tuple[str, ...]:
+        """The replies since the last step, which have led to none."""
+        return tuple(call.reply for call in self._calls if call.reply)
+
     def count(self, head: str) -> int:
         """How many steps lead to `head`."""
         while isinstance(entry := self.entries.get(head), Note):
@@ -157,6 +162,7 @@ class Journal:
                     step = replace(
                         step,
                         reply=self._calls[-1].reply,
+                        unused_replies=self.open_replies[: -1 if self._calls[-1].reply else None],
                         usage=sum((call.usage for call in self._calls), Usage()),
                         timing={"model": sum(call.seconds for call in self._calls), **step.timing},
                     )

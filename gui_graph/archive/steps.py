@@ -89,6 +89,8 @@ class Step(Displayable):
     """The screen that it started from."""
     picture_after: Path | None = None
     reply: str = ""
+    unused_replies: tuple[str, ...] = ()
+    """Those before `reply` that were unusable, or were dropped because the screen had changed."""
     usage: Usage = Usage()
     timing: dict[str, float] = field(default_factory=dict)
     """Seconds spent in `model`, `act` and `settle`."""

@@ -8,7 +8,7 @@ from gui_graph.control.observer import Observer, content_area
 from gui_graph.control.targets import KEYS, points, window_at
 from gui_graph.errors import ArchiveError
 from gui_graph.observation import Box, Element, Observation, Point
-from gui_graph.perception.change import real_changes
+from gui_graph.perception.change import is_highlight, real_changes
 from gui_graph.perception.motion import TICK
 from gui_graph.perception.watch import same_window
 
@@ -27,7 +27,8 @@ def staleness(observer: Observer, action: Action, basis: Observation, now: Obser
         return ""
     try:
         if whole or isinstance(action, VERDICTS):
-            if changed := content_change(observer, basis, patient=True):
+            into_field = isinstance(action, actions.Type) and basis.elements.focus is not None
+            if changed := content_change(observer, basis, patient=True, highlights=not into_field):
                 return changed
         else:
             observer.watch.look()
@@ -40,8 +41,11 @@ def staleness(observer: Observer, action: Action, basis: Observation, now: Obser
         return "the picture that it was decided on is lost"
 
 
-def content_change(observer: Observer, basis: Observation, *, patient: bool) -> str:
-    """A small change may be a clock's first tick. If `patient`, wait and see; if not, let it pass for now."""
+def content_change(observer: Observer, basis: Observation, *, patient: bool, highlights: bool = True) -> str:
+    """A small change may be a clock's first tick. If `patient`, wait and see; if not, let it pass for now.
+
+    Without `highlights`, it does not count that a row away from the focus has been lit up or put out.
+    """
     watch, old = observer.watch, observer.capture(basis)
     taken = time.monotonic() - (time.time() - basis.time)
     deadline = time.monotonic() + 2 * TICK + 0.3
@@ -52,7 +56,12 @@ def content_change(observer: Observer, basis: Observation, *, patient: bool) -> 
         area = content_area(basis.window, basis.menu_open, basis.screen)
         pointers = [basis.pointer, observer.desktop.pointer()]
         ignored = observer.ignored(basis.elements, since=taken)
-        changes = real_changes(old.crop(area), watch.capture.like(old).crop(area), pointers, ignored)
+        new, focus = watch.capture.like(old), basis.elements.focus
+        changes = [
+            box
+            for box in real_changes(old.crop(area), new.crop(area), pointers, ignored)
+            if highlights or (focus and focus.box.clip(box).area) or not is_highlight(old, new, box)
+        ]
         undecided = all(map(observer.known.motion.undecided, changes))
         if not changes or (undecided and not patient):
             return ""

@@ -111,8 +111,8 @@ def _element_facts(before: Observation, after: Observation, restless: list[Box])
             continue
         if (was := old.get(element.key)) is not None:
             yield from _changes(was, element)
-        # A tab or a document is renamed with the title, which has been told already.
-        renamed = element.role == "document" or (was is not None and element.role == "tab")
+        # These are renamed with the title or with their value, which has been told already.
+        renamed = element.role == "document" or (was is not None and element.role in ("tab", "textbox"))
         if element.name and element.name not in names and "popup" not in element.states and not renamed:
             appeared.append(element)
     appeared.sort(key=lambda element: (element.role != "heading", element.is_control))

@@ -76,7 +76,8 @@ def consult(decider: Decider, situation: Situation, session: Session, number: in
             if observer.watch.look() and watch:
                 due = [began + 0.2, now + 1.3 * TICK]
             if due and now > due[0]:
-                changed, due = freshness.content_change(observer, situation.observation, patient=False), due[1:]
+                changed = freshness.content_change(observer, situation.observation, patient=False, highlights=False)
+                due = due[1:]
         redact, decision = session.setup.secrets.redact, call.result()
         decision = replace(
             decision, **{key: redact(getattr(decision, key)) for key in ("actions", "thought", "problem", "reply")}

@@ -78,7 +78,7 @@ def _hosted(provider: str, name: str) -> BaseChatModel:
         # A broken stream can leave half a tool call, which LangChain would complete by guessing.
         model = init_chat_model(name, model_provider=provider or None, disable_streaming=True)
     except ImportError as error:
-        fix = f"Install it with: pip install 'gui-graph[{_EXTRAS[provider]}]'" if provider in _EXTRAS else error
+        fix = f"Install gui-graph with its `{_EXTRAS[provider]}` extra." if provider in _EXTRAS else error
         raise UsageError(f"The package for {name} is missing. {fix}") from None
     except Exception as error:  # Each provider's package has errors of its own for a wrong set-up.
         _require_key(name, keys)

@@ -74,6 +74,13 @@ def real_changes(old: Capture, new: Capture, pointers: Iterable[Point] = (), lay
     ]
 
 
+def is_highlight(old: Capture, new: Capture, box: Box) -> bool:
+    """Whether a row or a button has only been filled with another colour."""
+    inside, old, new = box.grow(-2, -2), old.like(new), new.like(old)
+    filled = inside.area > 0 and np.mean(old.crop(inside).pixels != new.crop(inside).pixels) > 0.6
+    return bool(filled) and box.height <= 120 and not _differs(old.crop(inside), new.crop(inside), hovered=True)
+
+
 def is_hover(box: Box, pointers: Iterable[Point]) -> bool:
     """Whether it could be one control lit up by the pointer."""
     return box.height <= 120 and any(box.grow(HOVER_REACH, HOVER_REACH // 4).contains(point) for point in pointers)

@@ -103,7 +103,7 @@ def _load() -> Any:
         import onnxruntime
         from rapidocr import RapidOCR
     except ImportError as error:
-        raise UsageError(f"Reading text from pixels needs OCR ({error}): pip install 'gui-graph[ocr]'") from error
+        raise UsageError(f"Reading text from pixels needs OCR ({error}). Install the `ocr` extra.") from error
     onnxruntime.disable_telemetry_events()
     onnxruntime.set_default_logger_severity(4)
     return RapidOCR(params=_SETTINGS)

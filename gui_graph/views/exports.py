@@ -65,7 +65,7 @@ def _fields(step: Step, folder: Path) -> dict[str, object]:
         return f"{folder.name}/{file.name}"
 
     shot = shots.before(step)
-    plain = ("number", "time", "thought", "reply", "approval", "approver", "timing")
+    plain = ("number", "time", "thought", "reply", "unused_replies", "approval", "approver", "timing")
     return {name: getattr(step, name) for name in plain} | {
         "action": step.action.model_dump(mode="json"),
         "target": step.target and asdict(step.target),

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from gui_graph import Click, Finished, GiveUp, Type
+from gui_graph import Click, Finished, GiveUp, Hotkey, Type
 from tests.stage import CARET, CLOCK, COUNTER, VIDEO, click, until
 
 FADE = "<style>button{transition: background 1.5s} button:hover{background: #8cf}</style>"
@@ -132,3 +132,10 @@ def test_a_batch_size_of_one_takes_one_action_a_turn(stage, scripted):
     )
     agent.run("Press both")
     assert stage.log == ["A", "B"] and len(model.requests) == 3
+
+
+@pytest.mark.parametrize(("reply", "steps"), [(Type(text="x"), 2), (Hotkey(keys=["enter"]), 1)], ids=["text", "key"])
+def test_a_highlight_that_goes_elsewhere_drops_a_key_but_not_text(stage, scripted, reply, steps):
+    stage.show(CARET + "<p id=row style='width:200px;padding:8px;background:#26c;color:#fff'>A chosen row</p>")
+    unlit = meanwhile(lambda: stage.js("$('row').style.cssText += 'background:#fff;color:#000'"), reply)
+    assert len(scripted([unlit, GiveUp()])[0].run("Go on").steps) == steps

@@ -107,4 +107,4 @@ ocr.Reader().read(Image.new("RGB", (9, 9)), (0, 0))
     result = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     assert result.stdout == "False\n"
     assert "UsageError" in result.stderr
-    assert "gui-graph[ocr]" in result.stderr
+    assert "`ocr` extra" in result.stderr

@@ -186,3 +186,10 @@ def test_a_long_run_holds_each_picture_once_and_decodes_few(visit, page, monkeyp
     assert page.locator("script[id^=picture]").count() == 121
     assert page.locator("script[id^=list]").count() == 1
     assert page.locator("img").count() < 25
+
+
+def test_replies_that_led_to_no_step_are_shown(stage, visit):
+    model = ScriptedModel(["<b>first</b> muddle", click("A"), "second muddle", "third", "fourth"])
+    run = GUIAgent(model, desktop=stage.desktop).run("Press A")
+    expect(visit(run, "#step-1")).to_contain_text("<b>first</b> muddle")
+    expect(visit(run, "#end")).to_contain_text("second muddle")
