@@ -13,6 +13,8 @@ from gui_graph.observation import Point
 from gui_graph.perception.watch import same_window
 
 RETRIES = 3
+CLICK_GAP = 0.01
+"""Chromium takes two presses with the same timestamp for one."""
 DRAG_STEPS = 12
 DRAG_PACE = 0.012
 """A drag is a gesture: toolkits start one, and find its target, only from motion that takes some time."""
@@ -68,7 +70,8 @@ class Hands:
         match action:
             case actions.Click():
                 with self._holding(action.modifiers):
-                    for _ in range(action.count):
+                    for click in range(action.count):
+                        self._pause(CLICK_GAP * bool(click))
                         with self._holding([f"{action.button} button"]):
                             pass
             case actions.LongPress():

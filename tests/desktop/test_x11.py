@@ -144,6 +144,8 @@ def test_gtk4_tooltips_and_menus_are_told_apart():
         box = screen.foreground().box
         hover(screen, Point(box.left + 40, box.top + 25))
         assert not screen.menu_open()
+        screen.move(box.centre._replace(y=box.top + 120))  # The tooltip must go before the menu comes.
+        becomes(screen.tooltips, [])
         click(screen, Point(box.left + 150, box.top + 25))
         until(screen.menu_open)
         press(screen, "esc")

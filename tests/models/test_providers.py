@@ -187,7 +187,7 @@ def test_a_missing_extra_is_named(monkeypatch):
 
     _get_chat_model_creator.cache_clear()
     monkeypatch.setitem(sys.modules, "langchain_anthropic", None)
-    with pytest.raises(UsageError, match=r"gui-graph\[anthropic\]"):
+    with pytest.raises(UsageError, match="`anthropic` extra"):
         ChatDecider("anthropic:claude-sonnet-5-6", Options())
 
 
