@@ -180,7 +180,8 @@ class Windows:
             title, old_title, names = map(x.value, cookies[:3])
             pid, types, states, parent, frame, shadow = map(x.numbers, cookies[3:])
             box = self._box(*place)
-            if box is None or self._is(types, _SHELL):
+            # The server may give a closed window's id to a new one, which has no class or place yet.
+            if box is None or self._is(types, _SHELL) or not (names or window in viewable):
                 continue
             for sign, extents in ((1, frame), (-1, shadow)):
                 left, right, top, bottom = (sign * side for side in (*extents, 0, 0, 0, 0)[:4])
