@@ -20,7 +20,7 @@ from gui_graph.archive.steps import Note, Step
 from gui_graph.control.finding import aim
 from gui_graph.control.undo import Undone
 from gui_graph.displayable import Displayable
-from gui_graph.errors import ArchiveError, BusyError, UsageError
+from gui_graph.errors import ArchiveError, UsageError
 from gui_graph.events import Event
 from gui_graph.graph.answers import action_request, read_answer
 from gui_graph.graph.checkpointers import postgres_checkpointer, sqlite_checkpointer
@@ -171,8 +171,7 @@ class GUIAgent(Displayable):
     def _carry_on(self, given: Run | str, answer: Any, *, one_step: bool) -> Run:
         run = self._read(given)
         self._latest = run.id
-        if run.status == "running":
-            raise BusyError(f"Run {run.id} is being driven by another process or thread. Wait for it, or stop it.")
+        run.check_idle()
         if run.ended or (run.record.waiting and answer is None):
             return run
         self.graph.setup.check_fit(run)

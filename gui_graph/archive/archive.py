@@ -44,9 +44,12 @@ class Archive:
     def __contains__(self, run_id: str) -> bool:
         return (self.folder(run_id) / "run.json").exists()
 
+    def missing(self, run_id: str) -> UsageError:
+        return UsageError(f"No run {run_id} in {self.home}. `gui-graph runs` lists them.")
+
     def run(self, run_id: str) -> Run:
         if run_id not in self:
-            raise UsageError(f"No run {run_id} in {self.home}. `gui-graph runs` lists them.")
+            raise self.missing(run_id)
         run = Run.read(self.folder(run_id))
         run.notice_crash()
         return run
@@ -101,7 +104,7 @@ class Archive:
     def remove(self, run_id: str) -> None:
         folder = self.folder(run_id)
         if not folder.is_dir():
-            raise UsageError(f"No run {run_id} in {self.home}. `gui-graph runs` lists them.")
+            raise self.missing(run_id)
         with lock_run(folder), writing(folder):
             (folder / "run.json").unlink(missing_ok=True)
         with writing(folder):

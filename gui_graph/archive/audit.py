@@ -9,7 +9,6 @@ from gui_graph.archive.archive import Archive
 from gui_graph.archive.journal import Journal
 from gui_graph.archive.pictures import Pictures
 from gui_graph.archive.steps import Step
-from gui_graph.errors import UsageError
 
 
 class Entry(NamedTuple):
@@ -47,7 +46,7 @@ class Filter:
 def audit(archive: Archive, run_id: str | None = None, wanted: Filter = Filter()) -> list[Entry]:
     """Oldest first. A run whose record is damaged still counts, since its actions happened."""
     if run_id is not None and not archive.folder(run_id).is_dir():
-        raise UsageError(f"No run {run_id} in {archive.home}. `gui-graph runs` lists them.")
+        raise archive.missing(run_id)
     folders = sorted((archive.home / "runs").glob("*/")) if run_id is None else [archive.folder(run_id)]
     entries = []
     for folder in folders:

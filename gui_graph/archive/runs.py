@@ -31,6 +31,7 @@ class Reason(TypedDict):
 
 
 STOP_FILE = "stop"
+_BUSY = "Run {} is being driven by another process or thread. Wait for it, or stop it."
 INTERRUPTED = Reason(code="interrupted", message="The run was interrupted.")
 
 
@@ -128,6 +129,10 @@ class Run(Displayable):
                 f"Run {self.id} is for another task ({self.instruction[:80]!r}). Give this one its own id."
             )
 
+    def check_idle(self) -> None:
+        if self.status == "running":
+            raise BusyError(_BUSY.format(self.id))
+
     def check_secrets(self, names: Iterable[str]) -> None:
         """Without one that it had, the run would type the placeholder, and show the value to the model."""
         if missing := sorted(set(self.record.secrets) - set(names)):
@@ -219,5 +224,4 @@ class Run(Displayable):
 
 
 def lock_run(folder: Path, patience: float = 0.25) -> AbstractContextManager[None]:
-    busy = f"Run {folder.name} is being driven by another process or thread. Wait for it, or stop it."
-    return files.locked(folder / "lock", busy, patience)
+    return files.locked(folder / "lock", _BUSY.format(folder.name), patience)

@@ -7,7 +7,7 @@ import typer
 from gui_graph.cli.flags import NAMES, RunId, with_flags
 from gui_graph.cli.output import Result
 from gui_graph.cli.summary import ending
-from gui_graph.errors import BusyError, UsageError
+from gui_graph.errors import UsageError
 
 if TYPE_CHECKING:
     from gui_graph.archive.runs import Run
@@ -40,8 +40,7 @@ def carry_on(run: "Run", flags: dict[str, Any], decision: str | None = None, mes
     """A run that has ended needs no model and no screen."""
     if run.ended:
         return run
-    if run.status == "running":
-        raise BusyError(f"Run {run.id} is being driven by another process. Wait for it, or stop it.")
+    run.check_idle()
 
     from gui_graph.cli.driving import drive
     from gui_graph.cli.preparing import make_agent, prepare_screen
