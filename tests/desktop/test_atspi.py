@@ -94,7 +94,9 @@ def test_gtk3_menus_dialogs_and_drop_downs(scaled, tmp_path):
     assert scaled.click("Encoding:", "combobox").value == "Default (UTF-8)"
     scaled.click("ISO-8859-15")
     becomes(lambda: scaled.find("Encoding:", "combobox").value, "ISO-8859-15")
+    becomes(scaled.desktop.menu_open, False)  # Until then the list would swallow the click.
     scaled.click("Name:", "textbox")
+    becomes(lambda: scaled.focus().name, "Name:")
     scaled.desktop.type("note.txt")
     becomes(lambda: "disabled" in scaled.find("Save", "button").states, False)
     scaled.click("Save", "button")
